@@ -1,0 +1,258 @@
+#include "base/settings.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/paths.h"
+
+#define SYSTEM_FILE "/etc/pulsar/config"
+#define FILE_LIMIT ((size_t)1024 * 1024)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct Settings {
+    GPtrArray *lines;
+};
+
+typedef enum {
+    VALUE_TEXT,
+    VALUE_BOOLEAN,
+    VALUE_COMMAND,
+} ValueType;
+
+static const struct {
+    const char *section; /* a glob */
+    const char *key;
+    ValueType type;
+} known[] = {
+    {"agent", "default", VALUE_TEXT},
+    {"agent ?*", "command", VALUE_COMMAND},
+    {"agent ?*", "label", VALUE_TEXT},
+    {"terminal", "command", VALUE_COMMAND},
+    {"notify", "without-agent", VALUE_BOOLEAN},
+    {"report", "deep", VALUE_BOOLEAN},
+    {"report", "debuginfod", VALUE_BOOLEAN},
+    {"redact", "pattern", VALUE_TEXT},
+    {"redact", "value", VALUE_TEXT},
+};
+
+static const char *const yes_words[] = {"true", "yes", "on", "1", NULL};
+static const char *const no_words[] = {"false", "no", "off", "0", "", NULL};
+
+static void setting_free(void *data)
+{
+    Setting *setting = data;
+    g_free(setting->section);
+    g_free(setting->key);
+    g_free(setting->value);
+    g_free(setting->file);
+    g_free(setting);
+}
+
+Settings *settings_new(void)
+{
+    Settings *settings = g_new0(Settings, 1);
+    settings->lines = g_ptr_array_new_with_free_func(setting_free);
+    return settings;
+}
+
+void settings_free(Settings *settings)
+{
+    g_ptr_array_unref(settings->lines);
+    g_free(settings);
+}
+
+static bool is_one_of(const char *value, const char *const *words)
+{
+    g_autofree char *lower = g_ascii_strdown(value, -1);
+    return g_strv_contains(words, lower);
+}
+
+static bool check_value(const Setting *setting, ValueType type, GError **error)
+{
+    const char *value = setting->value;
+    if (type == VALUE_BOOLEAN && !is_one_of(value, yes_words) && !is_one_of(value, no_words))
+        return fail(error, PULSAR_ERROR_INVALID, "%s must be true or false", setting->key);
+    if (type == VALUE_COMMAND && *value && !g_shell_parse_argv(value, NULL, NULL, NULL))
+        return fail(error, PULSAR_ERROR_INVALID, "the command is empty or has an unclosed quote");
+    return true;
+}
+
+static bool check_setting(const Setting *setting, GError **error)
+{
+    g_autoptr(GString) keys = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
+        if (!g_pattern_match_simple(known[i].section, setting->section))
+            continue;
+        if (g_str_equal(known[i].key, setting->key))
+            return check_value(setting, known[i].type, error);
+        g_string_append_printf(keys, "%s%s", keys->len ? ", " : "", known[i].key);
+    }
+    if (keys->len)
+        return fail(error, PULSAR_ERROR_INVALID, "unknown key; [%s] takes: %s", setting->section,
+                    keys->str);
+    if (!*setting->section)
+        return fail(error, PULSAR_ERROR_INVALID, "a [section] line must come first");
+    return fail(error, PULSAR_ERROR_INVALID,
+                "unknown section [%s]; there are: agent, agent NAME, terminal, notify, report, "
+                "redact",
+                setting->section);
+}
+
+static char *canonical_name(const char *typed)
+{
+    return g_strstrip(g_ascii_strdown(typed, -1));
+}
+
+/* GKeyFile forgets line numbers and all but the last of a repeated key, so it gets one line at a
+ * time. Updates @section, or adds a setting. */
+static bool parse_line(Settings *settings, const Setting *place, const char *line, char **section,
+                       GError **error)
+{
+    if (!g_utf8_validate(line, -1, NULL))
+        return fail(error, PULSAR_ERROR_INVALID, "not UTF-8; save the file as UTF-8");
+
+    bool is_section = line[0] == '[';
+    g_autofree char *text = g_strconcat(is_section ? "" : "[line]\n", line, NULL);
+    g_autoptr(GKeyFile) parsed = g_key_file_new();
+    /* Its own message quotes the line, which may hold a secret. */
+    if (!g_key_file_load_from_data(parsed, text, -1, G_KEY_FILE_KEEP_TRANSLATIONS, NULL))
+        return fail(error, PULSAR_ERROR_INVALID, "expected [section], key = value or # comment");
+
+    g_autofree char *group = g_key_file_get_start_group(parsed);
+    g_auto(GStrv) keys = g_key_file_get_keys(parsed, group, NULL, NULL);
+    if (!keys[0]) {
+        g_free(*section);
+        *section = canonical_name(group);
+        return true;
+    }
+
+    Setting *setting = g_new(Setting, 1);
+    *setting = (Setting){
+        .section = g_strdup(*section),
+        .key = g_strdelimit(canonical_name(keys[0]), "_ ", '-'),
+        .value = g_key_file_get_value(parsed, group, keys[0], NULL),
+        .file = g_strdup(place->file),
+        .line = place->line,
+    };
+    g_ptr_array_add(settings->lines, setting);
+    return check_setting(setting, error);
+}
+
+bool settings_parse(Settings *settings, const char *file, const char *text, GError **error)
+{
+    if (g_str_has_prefix(text, BYTE_ORDER_MARK))
+        text += strlen(BYTE_ORDER_MARK);
+
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autofree char *section = g_strdup("");
+    for (unsigned i = 0; lines[i]; i++) {
+        const char *line = g_strstrip(lines[i]);
+        const Setting place = {.file = (char *)file, .line = i + 1};
+        bool parsed = true;
+        if (strchr(line, '\r'))
+            parsed = fail(error, PULSAR_ERROR_INVALID, "lines end in CR alone; use LF or CRLF");
+        else if (*line && *line != '#' && *line != ';')
+            parsed = parse_line(settings, &place, line, &section, error);
+        if (!parsed) {
+            g_prefix_error(error, "%s, line %u: ", file, place.line);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The text of @file, after its lines were added. */
+static char *add_file(Settings *settings, const char *file, GError **error)
+{
+    g_autoptr(GError) read_error = NULL;
+    size_t size = 0;
+    g_autofree char *text = file_read(file, FILE_LIMIT, &size, &read_error);
+    if (g_error_matches(read_error, PULSAR_ERROR, PULSAR_ERROR_NOT_FOUND))
+        return g_strdup("");
+    if (!text) {
+        g_propagate_error(error, g_steal_pointer(&read_error));
+        return NULL;
+    }
+    if (strlen(text) != size) {
+        fail(error, PULSAR_ERROR_INVALID, "%s has NUL bytes (UTF-16?); save it as UTF-8", file);
+        return NULL;
+    }
+    return settings_parse(settings, file, text, error) ? g_steal_pointer(&text) : NULL;
+}
+
+Settings *settings_load(GError **error)
+{
+    g_autoptr(Settings) settings = settings_new();
+    g_autofree char *user_file = paths_config("config");
+    const char *files[] = {SYSTEM_FILE, user_file};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *text = add_file(settings, files[i], error);
+        if (!text)
+            return NULL;
+    }
+    return g_steal_pointer(&settings);
+}
+
+const Setting *settings_nth(const Settings *settings, size_t index)
+{
+    return index < settings->lines->len ? settings->lines->pdata[index] : NULL;
+}
+
+static const Setting *find_last(const Settings *settings, const char *section, const char *key)
+{
+    for (size_t i = settings->lines->len; i-- > 0;) {
+        const Setting *setting = settings->lines->pdata[i];
+        if (g_str_equal(setting->section, section) && g_str_equal(setting->key, key))
+            return setting;
+    }
+    return NULL;
+}
+
+const char *settings_get(const Settings *settings, const char *section, const char *key)
+{
+    const Setting *setting = find_last(settings, section, key);
+    return setting && *setting->value ? setting->value : NULL;
+}
+
+bool settings_enabled(const Settings *settings, const char *section, const char *key)
+{
+    const char *value = settings_get(settings, section, key);
+    return value && is_one_of(value, yes_words);
+}
+
+char **settings_get_argv(const Settings *settings, const char *section, const char *key)
+{
+    const char *value = settings_get(settings, section, key);
+    char **argv = NULL;
+    if (value)
+        (void)g_shell_parse_argv(value, NULL, &argv, NULL); /* checked when it was read */
+    return argv;
+}
+
+bool settings_store(const char *section, const char *key, const char *value, GError **error)
+{
+    g_return_val_if_fail(!strpbrk(value, "\r\n"), false);
+
+    g_autofree char *file = paths_config("config");
+    g_auto(Fd) lock = file_lock(file, error);
+    if (lock < 0)
+        return false;
+    g_autoptr(Settings) settings = settings_new();
+    g_autofree char *text = add_file(settings, file, error);
+    if (!text)
+        return false;
+
+    const char *line_end = strchr(text, '\r') ? "\r" : "";
+    g_autofree char *line = g_strdup_printf("%s = %s%s", key, value, line_end);
+    g_autofree char *changed = NULL;
+    const Setting *old = find_last(settings, section, key);
+    if (old) {
+        g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+        g_free(lines[old->line - 1]);
+        lines[old->line - 1] = g_steal_pointer(&line);
+        changed = g_strjoinv("\n", lines);
+    } else {
+        const char *gap = *text && !g_str_has_suffix(text, "\n") ? "\n" : "";
+        changed = g_strdup_printf("%s%s[%s]%s\n%s\n", text, gap, section, line_end, line);
+    }
+    return file_write(file, changed, 0600, error);
+}

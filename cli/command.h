@@ -1,0 +1,45 @@
+#pragma once
+
+/* A command of `pulsar`, and its command line. */
+
+#include <stdlib.h>
+
+#include "base/error.h"
+
+/* One run of a command. */
+typedef struct Call Call;
+
+typedef struct Command Command;
+struct Command {
+    const char *name;
+    const char *arguments; /* the rest of the usage line, or NULL */
+    const char *summary;   /* one line, with a capital and no full stop */
+    const char *details;   /* more for --help, or NULL */
+    const char *example;   /* a whole command line */
+
+    /* Calls call_parse() before all else. Returns the exit status; if it sets @error, that is
+     * printed once and decides the status. */
+    int (*run)(Call *call, GError **error);
+
+    /* Ended by NULL. A first word that names one runs it instead. */
+    const Command *const *subcommands;
+
+    /* Prints, one a line, what the shell may offer as the value of the long @option, or as an
+     * operand if that is NULL. */
+    void (*complete)(const char *option);
+
+    /* Options end at the first operand: the rest is another program's command line. */
+    bool wraps_program;
+};
+
+#define CALL_ANY_NUMBER G_MAXINT
+
+/* Parses @options (NULL for none) and checks the number of operands. Give string options
+ * G_OPTION_ARG_FILENAME, which takes any bytes in any locale. On false, return EXIT_FAILURE. */
+bool call_parse(Call *call, const GOptionEntry *options, int least, int most, GError **error);
+
+/* What was left, ended by NULL. */
+char **call_operands(const Call *call);
+
+/* Finds the command that @words name beneath @root, and runs it. */
+int command_dispatch(const Command *root, char **words, GError **error);

@@ -1,0 +1,62 @@
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "config.h"
+
+#define EXIT_USAGE 2
+
+static int run_bare(Call *call, GError **error)
+{
+    gboolean version = false;
+    const GOptionEntry options[] = {
+        {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Show the version", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    if (!call_parse(call, options, 0, 0, error))
+        return EXIT_FAILURE;
+    if (!version) {
+        fail(error, PULSAR_ERROR_USAGE, "name a command; see 'pulsar --help'");
+        return EXIT_FAILURE;
+    }
+    puts("pulsar " PULSAR_VERSION);
+    return EXIT_SUCCESS;
+}
+
+static const Command *commands[] = {
+    &setup_command,    &demo_command,   &report_command, &catch_command,    &doctor_command,
+    &crashes_command,  &redact_command, &agent_command,  &mcp_command,      &status_command,
+    &manifest_command, &update_command, &pin_command,    &rollback_command, NULL,
+};
+
+static const Command pulsar_command = {
+    .name = "pulsar",
+    .arguments = "COMMAND",
+    .summary = "Explain a crash, and hand it to your coding agent",
+    .example = "pulsar report --crash latest --text",
+    .run = run_bare,
+    .subcommands = commands,
+};
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        const Command *command = commands[i];
+        commands[i] = NULL;
+        if (command)
+            commands[kept++] = command;
+    }
+
+    g_autoptr(GError) error = NULL;
+    int status = command_dispatch(&pulsar_command, argv + 1, &error);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        fail_errno(&error, errno, "cannot write the output");
+    if (!error)
+        return status;
+
+    (void)fprintf(stderr, "pulsar: %s\n", error->message);
+    return g_error_matches(error, PULSAR_ERROR, PULSAR_ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILURE;
+}

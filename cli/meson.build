@@ -1,0 +1,1 @@
+cli_sources = files(run_command(c_files, '*.c', check: true).stdout().split())

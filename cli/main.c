@@ -42,6 +42,9 @@ static const Command pulsar_command = {
 
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
+    /* Only the character set: reports read the same in every language. */
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
+
     size_t kept = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         const Command *command = commands[i];
@@ -57,6 +60,6 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     if (!error)
         return status;
 
-    (void)fprintf(stderr, "pulsar: %s\n", error->message);
+    output_error("%s", error->message);
     return g_error_matches(error, PULSAR_ERROR, PULSAR_ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILURE;
 }

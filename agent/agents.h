@@ -1,13 +1,19 @@
 #pragma once
 
-/* The coding agents that Pulsar can start. */
+/* The coding agents that Pulsar can start: those in the table, and those the settings define. */
 
+#include "agent/kinds.h"
+#include "agent/login.h"
 #include "base/check.h"
 
 typedef struct {
     char *name;  /* as typed: "claude" */
     char *label; /* as shown: "Claude Code" */
     char *path;  /* of its executable, or NULL if it is not installed */
+
+    const AgentKind *kind; /* NULL for one that only the settings know */
+    char **command;        /* starts it; the first word is what @path was found from */
+    char **ask;            /* further arguments that start a conversation */
 } Agent;
 
 /* The chosen agent, else the first one installed. With none: PULSAR_ERROR_NOT_FOUND, and how to
@@ -15,5 +21,15 @@ typedef struct {
 Agent *agent_default(const Settings *settings, GError **error);
 void agent_free(Agent *agent);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Agent, agent_free)
+
+/* The agent called @name, installed or not. An unknown name is an error that lists the known. */
+Agent *agent_find(const Settings *settings, Login *login, const char *name, GError **error);
+
+/* The same, but it must be installed. A NULL @name means the default. */
+Agent *agent_find_installed(const Settings *settings, Login *login, const char *name,
+                            GError **error);
+
+/* In order of preference. */
+char **agent_names(const Settings *settings);
 
 extern const Check agent_checks[];

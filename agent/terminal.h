@@ -4,10 +4,8 @@
 
 #include <sys/types.h>
 
+#include "agent/unit.h"
 #include "base/settings.h"
-
-/* Everything Pulsar starts for an agent runs in a unit whose name begins so. */
-#define AGENT_UNIT_PREFIX "pulsar-agent-"
 
 typedef enum {
     TERMINAL_ASK,     /* the user pressed "Ask": start the agent */
@@ -19,3 +17,6 @@ typedef enum {
  * @token is the notification's activation token, or NULL. Call it off the main loop. */
 bool terminal_open(const Settings *settings, TerminalJob job, pid_t pid, const char *token,
                    GError **error);
+
+/* The words that run a command in the user's terminal, to which the command is appended. */
+char **terminal_find(const Settings *settings, GError **error);

@@ -25,6 +25,7 @@ static const struct {
 } known[] = {
     {"agent", "default", VALUE_TEXT},
     {"agent ?*", "command", VALUE_COMMAND},
+    {"agent ?*", "ask", VALUE_COMMAND},
     {"agent ?*", "label", VALUE_TEXT},
     {"terminal", "command", VALUE_COMMAND},
     {"notify", "without-agent", VALUE_BOOLEAN},

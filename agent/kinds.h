@@ -1,0 +1,55 @@
+#pragma once
+
+/* All that Pulsar knows of each maker's agent, in one table. */
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Where an agent keeps the user's files: @inside the folder that @variable names, else @usual
+ * under the home folder. */
+typedef struct {
+    const char *variable;
+    const char *inside;
+    const char *usual;
+} AgentPlace;
+
+typedef enum {
+    PACKAGE_NPM,
+    PACKAGE_PYTHON,
+} PackageKind;
+
+typedef enum {
+    MCP_FORM_NONE,
+    MCP_FORM_CLAUDE,
+    MCP_FORM_CODEX,
+    MCP_FORM_GEMINI,
+    MCP_FORM_OPENCODE,
+} McpForm;
+
+typedef struct {
+    const char *name; /* also its executable */
+    const char *label;
+
+    /* Arguments that start a conversation; handoff.h explains the {words}. None may relax the
+     * agent's approvals. */
+    const char *ask[5];
+    /* The option that lets it read a folder outside its own, where it needs one. */
+    const char *read_option;
+
+    PackageKind package_kind;
+    const char *package;
+
+    AgentPlace home;
+    const char *guide;       /* in its home; NULL where it reads no such file by itself */
+    const char *guide_hides; /* under the user's home: read only while there is no guide */
+    const char *skills;      /* in its home, or NULL */
+
+    McpForm mcp_form;
+    AgentPlace mcp_place;     /* if not its home */
+    const char *mcp_files[4]; /* it reads them all; the last is made if there is none */
+} AgentKind;
+
+/* In order of preference, ended by an entry with no name. */
+extern const AgentKind agent_kinds[];
+
+char *agent_place_path(const AgentPlace *place, const char *name);

@@ -1,0 +1,25 @@
+#pragma once
+
+/* Transient units of the user manager, for terminals and agents. */
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Everything Pulsar starts for an agent runs in a unit whose name begins so. */
+#define AGENT_UNIT_PREFIX "pulsar-agent-"
+
+typedef struct {
+    const char *description;
+    char **argv;        /* the first word is an absolute path */
+    char **environment; /* added to the manager's */
+    const char *folder;
+    int stderr_fd;
+} UnitService;
+
+/* Starts a service, and watches it for @grace_ms in case it fails at once. With no user manager:
+ * PULSAR_ERROR_NOT_FOUND. */
+bool unit_start_service(const UnitService *service, int grace_ms, GError **error);
+
+/* Moves this process into a scope of its own, unless it is in an agent's unit already. With no
+ * user manager: PULSAR_ERROR_NOT_FOUND. */
+bool unit_enter_scope(const char *description, GError **error);

@@ -1,0 +1,114 @@
+#include "cli/agent.h"
+
+#include "agent/agents.h"
+#include "agent/status.h"
+#include "cli/answers.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+void complete_agent_name(const char *option)
+{
+    g_autoptr(Settings) settings = settings_load(NULL);
+    if (!settings || (option && !g_str_equal(option, "agent")))
+        return;
+    g_auto(GStrv) names = agent_names(settings);
+    for (char **name = names; *name; name++)
+        output_line("%s", *name);
+}
+
+SafeDoc *answer_agent_status(GError **error)
+{
+    g_autoptr(Settings) settings = settings_load(error);
+    return settings ? output_redact(agent_status_collect(settings), error) : NULL;
+}
+
+static int print_status(Call *call, SafeRenderer renderer, GError **error)
+{
+    gboolean json = false;
+    const GOptionEntry options[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    if (!call_parse(call, options, 0, 0, error))
+        return EXIT_FAILURE;
+    g_autoptr(SafeDoc) status = answer_agent_status(error);
+    if (!status)
+        return EXIT_FAILURE;
+    output_doc(status, json ? NULL : renderer);
+    return EXIT_SUCCESS;
+}
+
+static int run_status(Call *call, GError **error)
+{
+    return print_status(call, agent_status_render, error);
+}
+
+static int run_list(Call *call, GError **error)
+{
+    return print_status(call, agent_status_render_list, error);
+}
+
+static int run_default(Call *call, GError **error)
+{
+    gboolean json = false;
+    const GOptionEntry options[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    if (!call_parse(call, options, 0, 1, error))
+        return EXIT_FAILURE;
+
+    const char *name = call_operands(call)[0];
+    g_autoptr(Settings) settings = settings_load(error);
+    g_autoptr(Login) login = login_new();
+    g_autoptr(Agent) agent = settings ? agent_find_installed(settings, login, name, error) : NULL;
+    if (!agent || (name && !settings_store("agent", "default", agent->name, error)))
+        return EXIT_FAILURE;
+
+    if (json) {
+        g_autoptr(SafeDoc) doc = output_redact(json_pack("{ss}", "default", agent->name), error);
+        if (doc)
+            output_doc(doc, NULL);
+    } else if (name) {
+        output_line("The default agent is now %s (%s).", agent->name, agent->label);
+    } else {
+        output_line("%s", agent->name);
+    }
+    return EXIT_SUCCESS;
+}
+
+static const Command list_command = {
+    .name = "list",
+    .summary = "List the agents, and where each is installed",
+    .details = "Agents are looked for on PATH, in ~/.local/bin and on the login shell's PATH.\n"
+               "A star marks the default.",
+    .example = "pulsar agent list",
+    .run = run_list,
+};
+
+static const Command default_command = {
+    .name = "default",
+    .arguments = "[NAME]",
+    .summary = "Show or choose the agent that gets crashes",
+    .details = "Until you choose, it is the first one installed in 'pulsar agent list'.",
+    .example = "pulsar agent default codex",
+    .run = run_default,
+    .complete = complete_agent_name,
+};
+
+const Command agent_command = {
+    .name = "agent",
+    .arguments = "[COMMAND]",
+    .summary = "Set up and start coding agents",
+    .details = "With no command, shows the agents and the default.",
+    .example = "pulsar agent ask --crash latest",
+    .run = run_status,
+    .subcommands =
+        (const Command *const[]){
+            &agent_ask_command,
+            &default_command,
+            &list_command,
+            &agent_run_command,
+            NULL,
+        },
+};

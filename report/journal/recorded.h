@@ -10,3 +10,6 @@
  *    "modules": [{module, build_id, package, version}]}
  * pc, offset and tid are integers; what systemd did not know is null. */
 json_t *recorded_parse(const Crash *crash);
+
+/* Only the crashing thread's frames, which is far less work where there are many threads. */
+json_t *recorded_crashing_frames(const Crash *crash);

@@ -1,0 +1,182 @@
+#include "report/journal/access.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+#define VOLATILE_FOLDER "/run/log/journal"
+#define PERSISTENT_FOLDER "/var/log/journal"
+#define JOIN_GROUP "run 'sudo usermod -aG systemd-journal $USER' and log in again"
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(glob_t, globfree)
+
+typedef enum {
+    FILE_MISSING,
+    FILE_DENIED,
+    FILE_READABLE,
+} FileState;
+
+static FileState file_state(const Journal *journal, const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, journal->machine_id, name, NULL);
+    if (access(path, R_OK) == 0)
+        return FILE_READABLE;
+    return errno == EACCES ? FILE_DENIED : FILE_MISSING;
+}
+
+/* Whether the last word on @key in journald's configuration is "none". */
+static bool journald_sets_none(const char *key)
+{
+    g_auto(glob_t) files = {0};
+    (void)glob("{/etc/systemd/journald.conf,/{usr/lib,run,etc}/systemd/journald.conf.d/*.conf}",
+               GLOB_BRACE, NULL, &files);
+
+    bool none = false;
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        g_autoptr(GKeyFile) file = g_key_file_new();
+        (void)g_key_file_load_from_file(file, files.gl_pathv[i], G_KEY_FILE_NONE, NULL);
+        g_autofree char *value = g_key_file_get_value(file, "Journal", key, NULL);
+        if (value)
+            none = g_str_equal(g_strstrip(value), "none");
+    }
+    return none;
+}
+
+static bool verify_gathered(const Journal *journal, GError **error)
+{
+    /* Every journal file holds at least one boot. */
+    const void *data = NULL;
+    size_t size = 0;
+    if (sd_journal_query_unique(journal->entries, "_BOOT_ID") >= 0 &&
+        sd_journal_enumerate_available_unique(journal->entries, &data, &size) > 0)
+        return true;
+    return fail(error, PULSAR_ERROR_NOT_FOUND,
+                "cannot see crashes: %s holds no journal file that you can read; name the folder "
+                "with the *.journal files, and check their permissions",
+                journal->directory);
+}
+
+bool access_verify(const Journal *journal, GError **error)
+{
+    if (journal->directory)
+        return verify_gathered(journal, error);
+
+    /* journald removes its volatile file once it has moved to the disk. */
+    FileState in_memory = file_state(journal, VOLATILE_FOLDER, "system.journal");
+    FileState on_disk = file_state(journal, PERSISTENT_FOLDER, "system.journal");
+    g_autofree char *own_name = g_strdup_printf("user-%u.journal", journal->uid);
+    FileState own = file_state(journal, PERSISTENT_FOLDER, own_name);
+
+    if (in_memory == FILE_READABLE)
+        return true;
+    if (in_memory == FILE_DENIED)
+        return fail(error, PULSAR_ERROR_DENIED,
+                    "cannot see crashes: the journal is volatile, so only administrators can read "
+                    "it; run 'sudo mkdir -p " PERSISTENT_FOLDER " && sudo journalctl --flush' "
+                    "(with Storage=auto or persistent in journald.conf), or " JOIN_GROUP);
+    if (on_disk == FILE_MISSING && own == FILE_MISSING)
+        return fail(error, PULSAR_ERROR_NOT_FOUND,
+                    "cannot see crashes: this machine has no systemd journal; use "
+                    "'pulsar catch -- COMMAND' or 'pulsar report --core FILE', which need none");
+    if (own == FILE_DENIED)
+        return fail(error, PULSAR_ERROR_DENIED,
+                    "cannot see crashes: you may not read your journal in " PERSISTENT_FOLDER
+                    "; " JOIN_GROUP);
+    if (on_disk == FILE_DENIED &&
+        (journal->uid < FIRST_REGULAR_UID || journald_sets_none("SplitMode")))
+        return fail(error, PULSAR_ERROR_DENIED,
+                    "cannot see crashes: yours go to the system journal, which you may not "
+                    "read; " JOIN_GROUP);
+    return true;
+}
+
+/* sd-journal holds every file that it can use open, and closes one when it meets damage. */
+static GHashTable *open_files(void)
+{
+    GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GDir) descriptors = g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
+        g_autofree char *link = g_build_filename("/proc/self/fd", name, NULL);
+        char *path = g_file_read_link(link, NULL);
+        if (path)
+            g_hash_table_add(paths, path);
+    }
+    return paths;
+}
+
+static void doubt_unread_files(const Journal *journal, const char *folder, GHashTable *opened,
+                               GPtrArray *doubts)
+{
+    g_autofree char *real = realpath(folder, NULL);
+    g_autoptr(GDir) files = real ? g_dir_open(real, 0, NULL) : NULL;
+    for (const char *name; files && (name = g_dir_read_name(files));) {
+        g_autofree char *path = g_build_filename(real, name, NULL);
+        if ((!g_str_has_suffix(name, ".journal") && !g_str_has_suffix(name, ".journal~")) ||
+            g_hash_table_contains(opened, path) || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            continue;
+        if (access(path, R_OK) == 0)
+            g_ptr_array_add(doubts, g_strdup_printf("the journal file %s is damaged, so crashes in "
+                                                    "it are missing; see 'journalctl --verify'",
+                                                    name));
+        else if (journal->directory)
+            g_ptr_array_add(doubts, g_strdup_printf("you may not read the journal file %s, so "
+                                                    "crashes in it are missing",
+                                                    name));
+    }
+}
+
+GPtrArray *access_doubts(const Journal *journal)
+{
+    GPtrArray *doubts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) opened = open_files();
+    if (journal->directory) {
+        doubt_unread_files(journal, journal->directory, opened, doubts);
+        return doubts;
+    }
+
+    const char *const parents[] = {PERSISTENT_FOLDER, VOLATILE_FOLDER};
+    for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
+        g_autofree char *folder = g_build_filename(parents[i], journal->machine_id, NULL);
+        doubt_unread_files(journal, folder, opened, doubts);
+    }
+    if (journald_sets_none("Storage"))
+        g_ptr_array_add(doubts, g_strdup("journald has Storage=none, so it drops new crashes; "
+                                         "remove that from /etc/systemd/journald.conf"));
+    if (access("/run/systemd/coredump", F_OK) < 0 && access("/run/systemd/coredumpd", F_OK) < 0)
+        g_ptr_array_add(doubts, g_strdup("systemd-coredump is not running, so crashes do not "
+                                         "reach the journal; see 'pulsar doctor'"));
+    return doubts;
+}
+
+static json_t *check_journal(G_GNUC_UNUSED const Settings *settings)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Journal) journal = journal_open(NULL, &error);
+    if (!journal) {
+        /* Each of these messages is a fault, a semicolon and the remedy. */
+        g_auto(GStrv) parts = g_strsplit(error->message, "; ", 2);
+        return check_result(CHECK_FAIL, parts[1], "%s", parts[0]);
+    }
+
+    g_autoptr(GPtrArray) doubts = access_doubts(journal);
+    if (doubts->len > 0) {
+        g_auto(GStrv) parts = g_strsplit(doubts->pdata[0], "; ", 2);
+        return check_result(CHECK_WARN, parts[1], "%s", parts[0]);
+    }
+    if (file_state(journal, VOLATILE_FOLDER, "system.journal") != FILE_MISSING)
+        return check_result(CHECK_WARN,
+                            "run 'sudo mkdir -p " PERSISTENT_FOLDER " && sudo journalctl --flush'",
+                            "the journal is volatile, so crashes are forgotten at each reboot");
+    if (file_state(journal, PERSISTENT_FOLDER, "system.journal") == FILE_DENIED)
+        return check_result(CHECK_OK, NULL,
+                            "your crashes can be read in the journal; the kernel's lines cannot");
+    return check_result(CHECK_OK, NULL, "your crashes can be read in the journal");
+}
+
+const Check journal_checks[] = {
+    {"journal", check_journal, false},
+    {NULL},
+};

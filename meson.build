@@ -23,6 +23,10 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 prefix = get_option('prefix')
 private_libexecdir = get_option('libexecdir') / 'pulsar'
 private_datadir = get_option('datadir') / 'pulsar'

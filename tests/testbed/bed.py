@@ -142,7 +142,7 @@ class Bed:
               mode: int | None = None) -> str:
         """Writes or copies a file. In a home, it and its new folders belong to that user."""
         homes = (each for each in (TESTER, NEIGHBOUR) if inside.startswith(f"{each.home}/"))
-        owner = user or next(homes, ROOT)
+        owner: User = user if user else next(homes, ROOT)
         file = self.path(inside)
         for folder in reversed(file.parents):
             if not folder.exists():

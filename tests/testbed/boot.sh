@@ -11,7 +11,11 @@ if [ $$ != 1 ]; then
         exec unshare --mount --pid --net --uts --ipc --cgroup --fork --kill-child --mount-proc \
             sh "$0" "$@"
     ) || true
-    find "$cgroup" -depth -type d -delete
+    # The nsenter processes in these groups end a moment after their children.
+    for _ in $(seq 200); do
+        find "$cgroup" -depth -type d -delete 2>/dev/null && break
+        sleep 0.02
+    done
     exit
 fi
 

@@ -1,0 +1,363 @@
+#include "redact/labelled.h"
+
+#include "redact/shape.h"
+#include "redact/value.h"
+#include "redact/vocabulary.h"
+
+#define LONGEST_NAME 128
+#define QUOTES "\"'`"
+
+/* The end of a quoted or bracketed name. */
+#define CLOSE "[\"'`]?\\]?"
+
+/* Between a name and its value, tried in order. */
+static const struct {
+    const char *first; /* a cheap test: the bytes it can start with */
+    const char *pattern;
+    Link link;
+    bool needs_quote;
+} links[] = {
+    /* name="password" value="x", {"name": "PASSWORD", "value": "x"}, <key>password</key><string>x */
+    {"\"',< ",
+     "(?i)[\"']?,? {0,2}[\"']?value[\"']? ?[:=]? ?(?=0x|[\"'])|</(?:key|name)> ?<(?:string|value)>"
+     "|\";s:\\d+:",
+     LINK_ASSIGNED},
+    {">\" ", "(?:\"| [\\w:]+=\"[^\"<>]{0,60}\")?>(?:<!\\[CDATA\\[)?(?=[^<]{1,8192}(?:</|\\]\\]>))",
+     LINK_ASSIGNED},
+    /* gdb: password=password@entry=0x5581 "x" */
+    {"=@", "(?:=\\w+)?@entry=|=(?![=>~])", LINK_ASSIGNED},
+    /* char password[16] = "x", password: str = "x", password == "x", setPassword("x") */
+    {"[: (=!", "(?:\\[\\w*\\]|: ?[&\\w<>\\[\\]]{1,20}| string)? ?(?:[:!=]?==?) ?|\\(", LINK_ASSIGNED,
+     true},
+    {"\"'`] \t:=-", CLOSE "[ \\t]{0,40}(?:=>|:=|=(?![=~])|:(?!:)|->(?= ))[ \\t]{0,40}", LINK_LOOSE},
+    /* the password for ada is x */
+    {" ",
+     "(?i) (?:\\(\\w+\\): ?|(?:(?:for|of) (?:user |the )?\\S{1,60}?(?: \\w+)?(?:: | (?=is |was |to )))"
+     "(?:is |was |to )?|(?:is|was|(?:is |was |has been )?(?:set|changed|reset|updated) to)"
+     "(?: now| still)?:? )",
+     LINK_LOOSE},
+    /* ("password", "x") */
+    {"\"'", "[\"'](?:, ?| )", LINK_ADJACENT, true},
+    {" \t", "[ \\t]{1,40}", LINK_ADJACENT},
+};
+
+/* What languages and debuggers print before a string: Some("x"), b'x', 0x5581 "x", <'x'>. */
+static const char wrapper[] =
+    "(?:(?:\\([\\w *]{1,30}\\) ?)?0x[[:xdigit:]]{1,16} (?:<[\\w+.]{1,80}> )?|"
+    "(?:Some|Ok|Secret\\w{0,12}|String(?:::from)?|Q?String|Optional|Zeroizing)[(\\[]|"
+    "string\\(\\d+\\) |std::string |[<\\[]|[bruLN@$]){1,3}(?=[\"'])";
+
+/* The next pair of a list, a query or a connection string. */
+static const char next_pair[] = "[,;&|] ?[A-Za-z_][A-Za-z_. -]{1,30}\\d?=|,[\"']\\w+[\"']:";
+
+/* A name and the way it was written. */
+typedef struct {
+    Slice name;
+    char lead; /* the byte before it */
+    bool is_option;
+} Name;
+
+Slice labelled_trim(const Scan *scan, Slice text)
+{
+    for (int trimmed = 0; trimmed < 6 && slice_size(text) > 1; trimmed++, text.end--) {
+        char last = text.end[-1];
+        bool is_closer = char_in(last, ")]}>" QUOTES);
+        if (is_closer ? !scan_is_open(scan, text.start, last) : !char_in(last, ",;."))
+            break;
+    }
+    return text;
+}
+
+/* The inside of the string that opens at @quote. One that was cut off runs to the end. */
+static Slice read_quoted(const Scan *scan, const char *quote)
+{
+    bool is_triple = scan_peek(scan, quote, 1) == *quote && scan_peek(scan, quote, 2) == *quote &&
+                     scan_peek(scan, quote, 3);
+    Slice text = {quote + (is_triple ? 3 : 1), scan->text.end};
+    for (const char *at = text.start; at < text.end; at++) {
+        if (*at == '\\' && at + 2 < text.end) {
+            at++;
+        } else if (*at == *quote) {
+            Slice rest = scan_after(scan, at, 5);
+            char next = scan_peek(scan, at, 1);
+            if (slice_starts_with(rest, "'\\''"))
+                at += 3;
+            else if (slice_starts_with(rest, "'\"'\"'"))
+                at += 4;
+            else if (next == *quote && !is_triple && at > text.start &&
+                     !char_is_blank(scan_peek(scan, at, 2)))
+                at++; /* doubled, as in SQL */
+            else if (!g_ascii_isalnum(next) || at == text.start)
+                text.end = at;
+        }
+    }
+    return text;
+}
+
+/* In printf("password: ") and "token=" + token, the quote ends a string. */
+static bool opens_string(const Scan *scan, const char *at)
+{
+    if (!char_in(scan_peek(scan, at, 0), QUOTES))
+        return false;
+    char next = scan_peek(scan, at, 1);
+    return next && !(char_in(next, " ),;]}+.") && scan_is_open(scan, at, *at));
+}
+
+static bool ends_bare_value(Scan *scan, const Name *name, const Value *value, const char *at)
+{
+    if (g_ascii_isalnum(*at))
+        return false;
+    if (char_is_blank(*at))
+        return *at != ' ' || scan_peek(scan, at, -1) != '\\';
+    if (value->in_url && char_in(*at, "&#\"<>"))
+        return true;
+    char next = scan_peek(scan, at, 1);
+    switch (*at) {
+    case '\\':
+        return next == '"' || (char_in(next, "nr0") && (scan_is_open(scan, name->name.start, '"') ||
+                                                        scan_is_open(scan, name->name.start, '\'')));
+    case '"':
+    case '\'':
+        return !g_ascii_isalnum(next) && scan_is_open(scan, name->name.start, *at);
+    case '<':
+        return next == '/';
+    case ';':
+        return name->lead == ';' || (!name->is_option && scan_match(scan, next_pair, at, NULL));
+    case ',':
+    case '&':
+    case '|':
+        return !name->is_option && scan_match(scan, next_pair, at, NULL);
+    default:
+        return false;
+    }
+}
+
+/* Whether only indentation, a list marker or a log prefix stands before @name. */
+static bool starts_entry(Scan *scan, const Name *name)
+{
+    return scan_test(scan, "(?s)(?:.*(?:\\]:|\\n|  ))?[ \\t-]*(?:export )?$",
+                     scan_before(scan, name->name.start, 40));
+}
+
+static bool has_prose_word(Slice text)
+{
+    for (Slice word; slice_split(&text, ' ', &word);)
+        if (vocabulary_is_prose(word) || slice_has_any(word, "=:"))
+            return true;
+    return false;
+}
+
+/* Where the syntax lets a value hold spaces without quotes, the end of it. */
+static const char *find_spaced_end(Scan *scan, const Name *name, const Value *value)
+{
+    const char *at = value->text.start;
+    Match match;
+    if (value->link == LINK_ASSIGNED) {
+        /* Server=db;Password=two words;Port=1 */
+        if (name->lead == ';' && scan_match(scan, "([^;=\"\\n]{1,100});", at, &match))
+            return match.value.end;
+        /* "PASSWORD=two words", but not sh -c "PASSWORD=x psql" */
+        if (char_in(name->lead, "\"'") && (name->is_option || !shape_of(name->name).lower) &&
+            !scan_test(scan, ".*c .$", scan_before(scan, name->name.start, 3)) &&
+            scan_match(scan, "((?:(?! [-/.]| \\w+=)[^\"'\\n]){1,200})[\"']", at, &match) &&
+            *match.value.end == name->lead)
+            return match.value.end;
+    }
+    if (value->link == LINK_ADJACENT)
+        return NULL;
+    if (value->label == LABEL_PERSON &&
+        scan_match(scan, "\\S+(?: [A-Z\\x80-\\xff][\\w\\x80-\\xff.'-]*+(?![=:])){1,3}", at, &match))
+        return match.whole.end;
+    if (value->label == LABEL_WIFI &&
+        scan_match(scan, "[^\\s,]+(?: [A-Z\\d][\\w'-]*+(?![=:])){1,4}", at, &match))
+        return match.whole.end;
+    if ((value->label == LABEL_PHONE || value->label == LABEL_CARD) &&
+        scan_match(scan, "[+(A-Z]{0,2}\\d[\\d ().-]{5,30}\\d\\b", at, &match))
+        return match.whole.end;
+    /* passphrase: correct horse battery staple */
+    if (value->label == LABEL_PASSWORD &&
+        scan_match(scan, "[^\\s#]{1,40}(?: [^\\s#(-]\\S{0,40}){1,24}(?=\\s*$|\\n| +#)", at, &match) &&
+        !has_prose_word(value->text) && (slice_has_part_in(name->name, "passphrase phrase mnemonic")
+                                             ? !slice_has_any(match.whole, "=:") && shape_is_word(value->text)
+                                             : !has_prose_word(match.whole) && starts_entry(scan, name)) &&
+        (value->link == LINK_LOOSE || !shape_of(match.whole).others ||
+         scan_test(scan, "[A-Za-z\\d ]+$", match.whole)))
+        return match.whole.end;
+    return NULL;
+}
+
+static void read_bare(Scan *scan, const Name *name, const char *start, Value *value)
+{
+    const char *end = start;
+    while (end < scan->text.end && !ends_bare_value(scan, name, value, end))
+        end++;
+    value->text = (Slice){start, end};
+    if (scan_peek(scan, end, 0) == ' ' && start < end) {
+        const char *spaced_end = find_spaced_end(scan, name, value);
+        if (spaced_end && spaced_end > end) {
+            value->text.end = spaced_end;
+            value->quoted = true;
+            return;
+        }
+    }
+    value->text = labelled_trim(scan, value->text);
+    value->continues = !name->is_option &&
+                       scan_match(scan, " [A-Za-z'\"][\\w'-]*+(?![=:]\\S|: \\S+$)", value->text.end, NULL);
+}
+
+/* Reads the value at @at, in whichever way it is delimited. */
+static void read_value(Scan *scan, const Name *name, const char *at, Value *value)
+{
+    Match match;
+    if (scan_peek(scan, at, -1) == '>' && scan_peek(scan, at, -2) != '=' &&
+        scan_match(scan, "[^<]*(?=</)", at, &match)) {
+        value->text = match.whole;
+    } else if (scan_peek(scan, at, -1) == '[' && scan_match(scan, ".*?(?=\\]\\]>)", at, &match)) {
+        value->text = match.whole;
+    } else if (opens_string(scan, at)) {
+        value->text = read_quoted(scan, at);
+    } else if (name->lead == ';' && scan_match(scan, "\\{((?:[^}]|\\}\\}){1,200})\\}", at, &match)) {
+        value->text = match.value; /* ODBC */
+    } else if (scan_match(scan, "(?:\\xe2\\x80[\\x98\\x9c]|\\xc2\\xab)(.{1,200}?)"
+                                "(?:\\xe2\\x80[\\x99\\x9d]|\\xc2\\xbb)", at, &match)) {
+        value->text = match.value;
+    } else if (scan_match(scan, "\\\\+[\"'ux]|&quot;|%22|[\\[{][\"'{\\[\\\\]|\\{\\w+[:=]|--[a-z]", at, NULL)) {
+        value->text = (Slice){at, at}; /* a structure, or a layer that is yet to be decoded */
+        return;
+    } else {
+        read_bare(scan, name, at, value);
+        return;
+    }
+    value->quoted = true;
+}
+
+static bool read_link(Scan *scan, const Name *name, Value *value, const char **start)
+{
+    char first = scan_peek(scan, name->name.end, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(links); i++) {
+        Match match;
+        if (!char_in(first, links[i].first) ||
+            !scan_match(scan, links[i].pattern, name->name.end, &match))
+            continue;
+        *start = match.whole.end;
+        if (scan_match(scan, wrapper, *start, &match))
+            *start = match.whole.end;
+        if (links[i].needs_quote && !opens_string(scan, *start))
+            continue;
+        value->link = links[i].link;
+        return true;
+    }
+    return false;
+}
+
+/* What else on the line makes a weak label or a weak link a firm one. */
+static void weigh_context(Scan *scan, const Name *name, Slice word_before, Value *value)
+{
+    if (value->label == LABEL_PASS && slice_in(name->name, "pass pw") &&
+        slice_has_part_in(scan_before(scan, name->name.start, 60), "user username login usr uid"))
+        value->label = LABEL_PASSWORD;
+    if (value->link == LINK_ADJACENT) {
+        bool is_netrc = value->label == LABEL_PASSWORD &&
+                        scan_test(scan, "(?i).*\\b(?:login|user|username) \\S+ (?:and )?$",
+                                  scan_before(scan, name->name.start, 60));
+        bool is_directive = slice_in(name->name, "requirepass masterauth rootpw bindpw");
+        if (name->is_option || is_netrc || is_directive ||
+            (value->label == LABEL_PASSWORD && slice_in(word_before, "with using")))
+            value->link = LINK_LOOSE;
+    }
+    /* getenv("TOKEN") names a secret; setToken("x") gives one. */
+    if (scan_peek(scan, name->name.end, 0) == '(' && !slice_has_part_in(name->name, "set with"))
+        value->link = LINK_ADJACENT, value->label = value->label <= LABEL_TOKEN ? LABEL_PASS : LABEL_NONE;
+}
+
+static Name read_name(const Scan *scan, Slice hit)
+{
+    Name name = {.name = {scan_word_start(scan, hit.start, "_.-"), hit.start}};
+    const char *limit = scan_after(scan, hit.start, LONGEST_NAME).end;
+    while (name.name.end < limit &&
+           (char_is_word(*name.name.end) ||
+            (char_in(*name.name.end, ".-") && char_is_word(scan_peek(scan, name.name.end, 1)))))
+        name.name.end++;
+    name.lead = scan_peek(scan, name.name.start, -1);
+    name.is_option = *name.name.start == '-' && (char_is_blank(name.lead) || char_in(name.lead, QUOTES "[("));
+    return name;
+}
+
+/* A file or a function, such as /etc/passwd or Vault::token, whatever follows it. */
+static bool is_path_or_symbol(Scan *scan, const Name *name)
+{
+    char next = scan_peek(scan, name->name.end, 0);
+    if (name->lead == '/')
+        return next != '=' && !char_is_blank(scan_peek(scan, name->name.start, -2));
+    return name->lead == ':' && scan_peek(scan, name->name.start, -2) == ':' && next != '=' &&
+           !scan_match(scan, " = \"", name->name.end, NULL);
+}
+
+const char *labelled_find(Scan *scan, Slice hit)
+{
+    Name name = read_name(scan, hit);
+    if (!char_in(scan_peek(scan, name.name.end, 0), "=: \t\"'`]>[(,<@") ||
+        is_path_or_symbol(scan, &name))
+        return name.name.end;
+
+    /* The trigger may be the first of two words: "Serial Number", "machine ID". */
+    Slice word_before = name.lead == ' ' ? scan_word_before(scan, name.name.start) : (Slice){0};
+    if (word_before.end + 1 != name.name.start)
+        word_before = (Slice){0};
+    if (scan_peek(scan, name.name.end, 0) == ' ') {
+        Slice second = scan_word_after(scan, name.name.end);
+        if (second.start == name.name.end + 1 && slice_in(second, "number no id tag") &&
+            !char_is_word(scan_peek(scan, second.end, 0)) && label_classify(second, name.name)) {
+            word_before = name.name;
+            name.name = second;
+        }
+    }
+
+    Value value = {.label = label_classify(name.name, word_before)};
+    const char *start = NULL;
+    if (!value.label)
+        return name.name.end;
+    value.in_url = char_in(name.lead, "?&#") && *name.name.end == '=';
+    if ((value.label == LABEL_PARAMETER && !value.in_url) || !read_link(scan, &name, &value, &start))
+        return name.name.end;
+    weigh_context(scan, &name, word_before, &value);
+
+    /* Were the rest of a refused value searched again and again, time would be quadratic. */
+    Scan near = *scan;
+    near.text.end = scan_after(scan, start, 256).end;
+    read_value(&near, &name, start, &value);
+    if (!value_is_sensitive(&near, &value))
+        return name.name.end;
+    if (near.text.end < scan->text.end) {
+        value.quoted = false;
+        read_value(scan, &name, start, &value);
+    }
+    scan_add(scan, label_kind(value.label), value.text);
+    return label_kind(value.label) == KIND_SECRET ? value.text.end : name.name.end;
+}
+
+bool labelled_is_pending(Scan *scan)
+{
+    Slice tail = scan_before(scan, scan->text.end, 100);
+    if (slice_size(tail) < 8 || !char_in(tail.end[-1], "|>-\",:DNTYS") ||
+        !memchr(tail.start, ':', slice_size(tail)))
+        return false;
+    Match match;
+    return patterns_match(scan->patterns,
+                          "(?:.* )?(?:([\\w.-]+): [|>]-?|\"([\\w.-]+)\":|"
+                          "\"?name\"?: \"?([A-Z\\d_]+)\"?,?)$",
+                          tail, tail.start, &match) &&
+           (label_classify(match.value, (Slice){0}) == LABEL_PASSWORD ||
+            label_classify(match.value, (Slice){0}) == LABEL_CREDENTIAL);
+}
+
+void labelled_find_pending(Scan *scan)
+{
+    Match match;
+    if (scan_match(scan,
+                   "(?:.{0,100}?\\]:)?\\s+(?:\"?value\"?: )?"
+                   "(?:\"(.+)\",?|'(.+)'|((?![\\w\"-]+:(?: |$))\\S.*))$",
+                   scan->text.start, &match) &&
+        value_is_literal(scan, match.value))
+        scan_add(scan, KIND_SECRET, match.value);
+}

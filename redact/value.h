@@ -1,0 +1,36 @@
+#pragma once
+
+/* Whether what follows a label is the thing it names, or evidence about it: an error, a type, a
+ * pointer, a path, a line of source. */
+
+#include "redact/label.h"
+
+/* How firmly the syntax ties a value to its label. */
+typedef enum {
+    LINK_ASSIGNED, /* password=x, <password>x, one argument after another */
+    LINK_LOOSE,    /* password: x, password = x, the password is x, --password x */
+    LINK_ADJACENT, /* password x */
+} Link;
+
+typedef struct {
+    Slice text;
+    Label label;
+    Link link;
+    bool quoted;    /* or otherwise known to be literal and whole */
+    bool in_url;    /* a parameter of a query or form */
+    bool continues; /* more words follow, as in a sentence */
+} Value;
+
+bool value_is_sensitive(Scan *scan, const Value *value);
+
+/* False for what stands in for a secret: a mask, a template, a variable, a null, a path. */
+bool value_is_literal(Scan *scan, Slice text);
+
+/* Literal, and unlike any word, name or number that a message might hold. */
+bool value_is_password_like(Scan *scan, Slice text);
+
+/* A login that may be a person's. */
+bool value_is_person(Scan *scan, Slice text);
+
+/* A payment card's number, by its check digit. */
+bool value_is_card(Scan *scan, Slice text);

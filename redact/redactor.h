@@ -38,3 +38,7 @@ SafeDoc *redact_document(Redactor *redactor, const json_t *raw);
 /* Escapes without masking. Only for what stays on the user's own screen and must name real paths
  * to be of use, such as an error about a file they typed. Never for anything a crash wrote. */
 SafeText *escape_text(const char *raw);
+
+/* Whether the bytes of a register's value look like printable text rather than a pointer or a
+ * count. Such a value may be a piece of a secret. */
+bool number_spells_text(uint64_t number);

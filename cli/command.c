@@ -1,11 +1,13 @@
 #include "cli/command.h"
 
-#include <stdio.h>
+#include "cli/spelling.h"
 
 struct Call {
+    const Command *root;
     const Command *command;
-    char *path;   /* "pulsar agent ask" */
-    char **words; /* the path, then the arguments */
+    GArray *listing; /* if set, call_parse() only copies the options into it */
+    char *path;      /* "pulsar agent ask" */
+    char **words;    /* the path, then the arguments */
 };
 
 static void call_clear(Call *call)
@@ -31,16 +33,44 @@ static char *describe(const Command *command)
     if (command->subcommands) {
         g_string_append(text, "Commands:\n");
         for (const Command *const *child = command->subcommands; *child; child++)
-            g_string_append_printf(text, "  %-10s %s\n", (*child)->name, (*child)->summary);
+            if (!(*child)->hidden)
+                g_string_append_printf(text, "  %-10s %s\n", (*child)->name, (*child)->summary);
         g_string_append_c(text, '\n');
     }
     g_string_append_printf(text, "Example:\n  %s", command->example);
     return g_string_free(text, false);
 }
 
+static bool fail_unknown_command(const Call *call, const char *typed, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const Command *const *child = call->command->subcommands; *child; child++)
+        if (!(*child)->hidden)
+            g_ptr_array_add(names, (void *)(*child)->name);
+
+    const char *meant = spelling_nearest(typed, names);
+    if (meant)
+        return fail(error, PULSAR_ERROR_USAGE, "unknown command '%s'; did you mean '%s %s'?", typed,
+                    call->path, meant);
+    return fail(error, PULSAR_ERROR_USAGE, "unknown command '%s'; see '%s --help'", typed,
+                call->path);
+}
+
 bool call_parse(Call *call, const GOptionEntry *options, int least, int most, GError **error)
 {
+    if (call->listing) {
+        for (const GOptionEntry *option = options; option && option->long_name; option++)
+            if (!(option->flags & G_OPTION_FLAG_HIDDEN))
+                g_array_append_vals(call->listing, option, 1);
+        return false;
+    }
+
+    /* Before the options, which belong to the command that was meant. */
     const Command *command = call->command;
+    const char *first = call->words[1];
+    if (command->subcommands && most == 0 && first && first[0] != '-')
+        return fail_unknown_command(call, first, error);
+
     g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
     g_autofree char *description = describe(command);
     g_option_context_set_summary(context, command->summary);
@@ -71,19 +101,43 @@ char **call_operands(const Call *call)
     return call->words + (g_strcmp0(call->words[1], "--") == 0 ? 2 : 1);
 }
 
+const Command *call_root(const Call *call)
+{
+    return call->root;
+}
+
+const Command *command_find(const Command *root, char ***words)
+{
+    const Command *command = root;
+    for (const Command *child; (child = find_subcommand(command, **words)); (*words)++)
+        command = child;
+    return command;
+}
+
+GArray *command_options(const Command *command)
+{
+    Call call = {.command = command, .listing = g_array_new(false, false, sizeof(GOptionEntry))};
+    (void)command->run(&call, NULL);
+    return call.listing;
+}
+
 int command_dispatch(const Command *root, char **words, GError **error)
 {
+    char **arguments = words;
+    const Command *command = command_find(root, &arguments);
     g_autoptr(GString) path = g_string_new(root->name);
-    const Command *command = root;
-    for (const Command *child; (child = find_subcommand(command, *words)); words++) {
-        command = child;
-        g_string_append_printf(path, " %s", child->name);
-    }
+    for (; words < arguments; words++)
+        g_string_append_printf(path, " %s", *words);
 
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, path->str);
-    g_strv_builder_addv(builder, (const char **)words);
-    g_auto(Call) call = {command, g_strdup(path->str), g_strv_builder_end(builder)};
+    g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(Call) call = {
+        .root = root,
+        .command = command,
+        .path = g_strdup(path->str),
+        .words = g_strv_builder_end(builder),
+    };
     g_set_prgname(path->str);
     return command->run(&call, error);
 }

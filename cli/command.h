@@ -25,11 +25,14 @@ struct Command {
     const Command *const *subcommands;
 
     /* Prints, one a line, what the shell may offer as the value of the long @option, or as an
-     * operand if that is NULL. */
+     * operand if that is NULL. A tab and a description may follow each. */
     void (*complete)(const char *option);
 
     /* Options end at the first operand: the rest is another program's command line. */
     bool wraps_program;
+
+    /* For scripts and the build: left out of help, completion and the manual. */
+    bool hidden;
 };
 
 #define CALL_ANY_NUMBER G_MAXINT
@@ -40,6 +43,16 @@ bool call_parse(Call *call, const GOptionEntry *options, int least, int most, GE
 
 /* What was left, ended by NULL. */
 char **call_operands(const Call *call);
+
+/* The top of the table that this call came through. */
+const Command *call_root(const Call *call);
+
+/* The last command that the first of @words name beneath @root; @words moves past them. */
+const Command *command_find(const Command *root, char ***words);
+
+/* The GOptionEntry of each option that @command shows, found by running it as far as call_parse().
+ * Their arg_data is no longer valid. */
+GArray *command_options(const Command *command);
 
 /* Finds the command that @words name beneath @root, and runs it. */
 int command_dispatch(const Command *root, char **words, GError **error);

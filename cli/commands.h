@@ -8,11 +8,13 @@
 
 COMMAND agent_command;
 COMMAND catch_command;
+COMMAND complete_command;
 COMMAND crashes_command;
 COMMAND demo_command;
 COMMAND doctor_command;
 COMMAND doctor_crashes_command;
 COMMAND manifest_command;
+COMMAND manual_command;
 COMMAND mcp_command;
 COMMAND pin_command;
 COMMAND redact_command;

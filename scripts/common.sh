@@ -8,6 +8,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export PYTHON=/usr/bin/python3
 export PYTHONPATH=$PWD/tests
 
+# shellcheck disable=SC2034,SC2054
+SANITIZE=(-Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1)
+
 die() {
     echo "${0##*/}: $*" >&2
     exit 1

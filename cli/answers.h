@@ -22,3 +22,6 @@ SafeDoc *answer_agent_status(GError **error);
 
 /* The check lists of all folders in the order of the chain, ended by NULL. */
 extern const Check *const all_checks[];
+
+/* The first of them: all that can be run while the settings are broken. */
+extern const Check settings_checks[];

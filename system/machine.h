@@ -16,5 +16,3 @@ void machine_collect_brief(json_t *report, const Check *const *checks, const Set
 /* Each takes the redacted report. The brief form is one line, with no newline. */
 void machine_render(GString *out, const json_t *report);
 void machine_render_brief(GString *out, const json_t *report);
-
-extern const Check system_checks[];

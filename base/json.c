@@ -61,3 +61,9 @@ bool json_get_bool(const json_t *object, const char *key)
     const json_t *value = json_object_get(object, key);
     return json_is_true(value);
 }
+
+void json_take_text(json_t *object, const char *key, char *text)
+{
+    json_set_text(object, key, text);
+    g_free(text);
+}

@@ -24,6 +24,7 @@ json_t *json_from_strv(const char *const *strings);
 char **json_to_strv(const json_t *array);
 
 void json_set_text(json_t *object, const char *key, const char *text);
+void json_take_text(json_t *object, const char *key, char *text); /* frees @text */
 void json_set_int(json_t *object, const char *key, int64_t number);
 void json_set_bool(json_t *object, const char *key, bool value);
 

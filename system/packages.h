@@ -7,6 +7,9 @@
 /* Raw {name, version, source, manager}, or NULL if no package owns @path. */
 json_t *package_owning(const char *path);
 
+/* The same for an installed package by its name. */
+json_t *package_named(const char *name);
+
 /* The last install or upgrade of @package between two times, in microseconds, as raw
  * {name, action: "installed"|"upgraded"|"downgraded", version, previous, time}; else NULL. */
 json_t *package_change(const json_t *package, int64_t from, int64_t until);

@@ -1,4 +1,6 @@
 #include "cli/answers.h"
+#include "agent/agents.h"
+#include "report/journal/journal.h"
 #include "redact/redactor.h"
 #include "system/doctor.h"
 
@@ -26,5 +28,7 @@ const Check settings_checks[] = {
 const Check *const all_checks[] = {
     settings_checks,
     system_checks,
+    journal_checks,
+    agent_checks,
     NULL,
 };

@@ -23,3 +23,6 @@ COMMAND rollback_command;
 COMMAND setup_command;
 COMMAND status_command;
 COMMAND update_command;
+
+/* Prints what the shell may offer after --crash: "latest", and this boot's PIDs and programs. */
+void complete_crash(void);

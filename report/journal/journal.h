@@ -20,12 +20,16 @@ Crash *journal_find_crash(Journal *journal, const char *wanted, GError **error);
 
 /* The last @most lines logged by the crashed process (same boot, PID and lifetime), and what its
  * service manager said of its unit then, oldest first. Whole lines, raw:
- * [{time, offset_ms (from the crash), priority, source: "program"|"systemd", message, repeats}] */
+ * [{time, offset_ms (from the crash), priority, source: "program"|"systemd", message, repeats}]
+ * repeats is how many equal lines in a row it stands for: 1 or more. */
 json_t *journal_process_lines(Journal *journal, const Crash *crash, size_t most);
 
 /* The kernel's GPU, out-of-memory, SELinux and seccomp lines near the crash, where readable, in
  * the same form with source "kernel". */
 json_t *journal_kernel_lines(Journal *journal, const Crash *crash);
+
+/* The name under which process @pid logged near the time of @crash, raw; NULL if it did not. */
+char *journal_process_name(Journal *journal, const Crash *crash, pid_t pid);
 
 /* For the watcher: follows this user's crashes of this boot, from after @cursor or else from the
  * start. Returns a descriptor to poll for input. */

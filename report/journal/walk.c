@@ -27,10 +27,12 @@ static void family_free(void *data)
     g_free(family);
 }
 
-static void match_boot(Walk *walk)
+static void match_scope(Walk *walk)
 {
     if (!walk->scope.all_boots)
         reader_match(walk->journal, "_BOOT_ID=%s", walk->journal->boot_id);
+    if (walk->scope.executable)
+        reader_match(walk->journal, "COREDUMP_EXE=%s", walk->scope.executable);
 }
 
 Walk *walk_new(Journal *journal, const WalkScope *scope)
@@ -42,7 +44,7 @@ Walk *walk_new(Journal *journal, const WalkScope *scope)
     walk->members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     entry_match_visible(journal);
-    match_boot(walk);
+    match_scope(walk);
     (void)sd_journal_seek_tail(journal->entries);
     return walk;
 }
@@ -59,7 +61,7 @@ void walk_free(Walk *walk)
 /* Enters every entry that the matches allow, apart from those in @except, into @table. */
 static void collect(Walk *walk, GHashTable *table, void *value, GHashTable *except)
 {
-    match_boot(walk);
+    match_scope(walk);
     (void)sd_journal_seek_tail(walk->journal->entries);
     while (sd_journal_previous(walk->journal->entries) > 0) {
         g_autofree char *cursor = reader_cursor(walk->journal);
@@ -110,7 +112,7 @@ static void look_up_members(Walk *walk, Family *family, const char *cursor)
     collect(walk, walk->members, family, plain ? walk->unusual : NULL);
 
     entry_match_visible(journal);
-    match_boot(walk);
+    match_scope(walk);
     (void)sd_journal_seek_cursor(journal->entries, cursor);
     (void)sd_journal_previous(journal->entries);
 }

@@ -1,0 +1,157 @@
+#include "report/journal/history.h"
+
+#include <inttypes.h>
+
+#include "base/format.h"
+#include "report/journal/entry.h"
+#include "report/journal/recorded.h"
+#include "report/journal/walk.h"
+
+#define SIGNATURE_DIGITS 8
+#define SIGNATURE_FRAMES 5
+
+/* Each stack must be unpacked to be compared, so past this many the index alone does the count. */
+#define MOST_STACKS 200
+
+static const char *module_name(const json_t *frame)
+{
+    const char *module = json_get_text(frame, "module");
+    const char *slash = module ? strrchr(module, '/') : NULL;
+    return slash ? slash + 1 : module;
+}
+
+/* Every abort, and every fault in memcpy, passes through these, by paths that vary with the CPU. */
+static bool is_runtime(const char *module)
+{
+    static const char *const prefixes[] = {
+        "libc.so",   "libc-2.",   "libpthread", "ld-linux", "ld-musl",
+        "libstdc++", "libc++",    "libgcc_s",   "libasan",  "libubsan",
+        "libglib-2", "linux-vdso",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(module, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* Panics and crash handlers put the same frames on top of every bug. */
+static bool is_plumbing(const json_t *frame)
+{
+    static const char *const prefixes[] = {
+        "_ZN3std3sys", "_ZN3std7process5abort", "_ZN3std9panicking", "_ZN4core9panicking",
+        "_ZN11panic_abort", "__rust_", "rust_", "runtime.", "faulthandler_",
+    };
+    const char *function = json_get_text(frame, "function");
+    for (size_t i = 0; function && i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(function, prefixes[i]))
+            return true;
+    return !module_name(frame) || is_runtime(module_name(frame)) ||
+           json_get_bool(frame, "inlined") || json_object_get(frame, "folded");
+}
+
+/* The innermost frames that tell one bug from another, a line each; empty if there are none. */
+static GString *describe_frames(const json_t *frames)
+{
+    GString *text = g_string_new(NULL);
+    size_t count = 0;
+    json_each (frame, frames) {
+        if (is_plumbing(frame))
+            continue;
+        /* A name outlasts a rebuild, and so does a library's name without its version. */
+        const char *module = module_name(frame);
+        const char *version = strstr(module, ".so");
+        const char *function = json_get_text(frame, "function");
+        g_string_append_len(text, module, version ? version - module : -1);
+        if (function)
+            g_string_append_printf(text, " %s\n", function);
+        else
+            g_string_append_printf(text, "+%" PRIx64 "\n", (uint64_t)json_get_int(frame, "offset"));
+        if (++count == SIGNATURE_FRAMES)
+            break;
+    }
+    return text;
+}
+
+char *signature_of(const Crash *crash, const json_t *stack)
+{
+    /* With an entry, only what it holds: the list and the history have no more to go by. */
+    g_autoptr(json_t) recorded = crash->cursor || !stack ? recorded_crashing_frames(crash) : NULL;
+    g_autoptr(GString) text = describe_frames(recorded ? recorded : stack);
+    /* The label and not the path, which differs among machines and may name the user. */
+    g_autoptr(Identity) identity = identity_of(crash);
+    g_string_append_printf(text, "%d %s", crash->signal, identity->label);
+
+    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+    digest[SIGNATURE_DIGITS] = '\0';
+    return digest;
+}
+
+char *signature_place(const Crash *crash)
+{
+    g_autoptr(json_t) frames = recorded_crashing_frames(crash);
+    json_each (frame, frames) {
+        if (is_plumbing(frame))
+            continue;
+        const char *function = json_get_text(frame, "function");
+        return function ? g_strdup(function)
+                        : g_strdup_printf("%s+0x%" PRIx64, module_name(frame),
+                                          (uint64_t)json_get_int(frame, "offset"));
+    }
+    return NULL;
+}
+
+typedef struct {
+    int64_t count;
+    int64_t count_this_boot;
+    int64_t first_seen;
+} Tally;
+
+/* @crash and the earlier crashes of its program; only those with @signature, if one is given. */
+static Tally tally_up(Journal *journal, const Crash *crash, const char *signature)
+{
+    Tally tally = {1, 1, crash->time};
+    g_autoptr(Identity) identity = identity_of(crash);
+    /* A script outlasts its interpreter's version, and an AppImage is mounted anew each time. */
+    WalkScope scope = {.all_boots = true,
+                       .executable = identity_is_plain(identity) ? crash->executable : NULL};
+    g_autoptr(Walk) walk = walk_new(journal, &scope);
+
+    for (const Sighting *sighting; (sighting = walk_next(walk));) {
+        if (sighting->logged >= crash->logged ||
+            !g_str_equal(sighting->identity->key, identity->key) ||
+            (!journal->directory && sighting->crash->uid != crash->uid))
+            continue;
+        g_autoptr(Crash) earlier = signature ? entry_read(journal, ENTRY_STACK) : NULL;
+        g_autofree char *its_signature = earlier ? signature_of(earlier, NULL) : NULL;
+        if (g_strcmp0(its_signature, signature) != 0)
+            continue;
+
+        uint64_t uptime = 0;
+        sd_id128_t boot = SD_ID128_NULL;
+        (void)sd_journal_get_monotonic_usec(journal->entries, &uptime, &boot);
+        tally.count++;
+        tally.count_this_boot += g_strcmp0(SD_ID128_TO_STRING(boot), crash->boot_id) == 0;
+        tally.first_seen = MIN(tally.first_seen, earlier ? earlier->time : sighting->logged);
+    }
+    return tally;
+}
+
+json_t *history_of(Journal *journal, const Crash *crash, int64_t *first_seen)
+{
+    Tally tally = tally_up(journal, crash, NULL);
+    g_autofree char *place = signature_place(crash);
+    bool by_signature = place && tally.count <= MOST_STACKS;
+    if (by_signature && tally.count > 1) {
+        g_autofree char *signature = signature_of(crash, NULL);
+        tally = tally_up(journal, crash, signature);
+    }
+
+    g_autofree char *first = format_time(tally.first_seen);
+    json_t *history = json_object();
+    json_set_int(history, "count", tally.count);
+    json_set_int(history, "count_this_boot", tally.count_this_boot);
+    json_set_text(history, "first_seen", first);
+    json_set_text(history, "by", by_signature ? "signature" : "program");
+    *first_seen = tally.first_seen;
+    return history;
+}

@@ -2,6 +2,7 @@
 # What the scripts share. Sourcing it moves to the top of the checkout.
 
 set -euo pipefail
+SCRIPT=$(realpath "$0")
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # The distribution's Python is the one that has the distribution's pytest.
@@ -16,9 +17,17 @@ die() {
     exit 1
 }
 
+# Prints the comment at the top of the script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \?//p' "$SCRIPT"
+    exit
+}
+
 step() {
     echo "== $*" >&2
 }
+
+[[ ${1:-} == --help ]] && grep --quiet "^# Usage" "$SCRIPT" && usage
 
 # Shows a command's output only if it fails.
 quietly() {
@@ -39,13 +48,14 @@ as_root() {
     fi
 }
 
-# as_root for tests, keeping their settings and leaving no file of root's in the checkout.
+# as_root for tests, keeping their settings. Only the cache is left as root's: it holds whole
+# systems, whose files must keep their owners.
 test_as_root() {
     local status=0
     as_root env "PYTHONPATH=$PYTHONPATH" PYTHONDONTWRITEBYTECODE=1 \
         "PULSAR_BUILD=${PULSAR_BUILD:-build}" "PULSAR_CACHE=${PULSAR_CACHE:-build-cache}" \
         "PULSAR_GCORE=${PULSAR_GCORE:-}" "$@" || status=$?
-    ((EUID == 0)) || sudo chown --recursive --no-dereference --from=0 "$EUID" build*/
+    ((EUID == 0)) || [[ ! -d ${PULSAR_BUILD:-} ]] || sudo chown --recursive "$EUID" "$PULSAR_BUILD"
     return $status
 }
 

@@ -44,3 +44,18 @@ void output_error(const char *format, ...)
     print_escaped(stderr, "pulsar: ", format, arguments);
     va_end(arguments);
 }
+
+int output_answer(Call *call, SafeDoc *(*answer)(GError **error), SafeRenderer renderer,
+                  GError **error)
+{
+    gboolean json = false;
+    const GOptionEntry options[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(SafeDoc) doc = call_parse(call, options, 0, 0, error) ? answer(error) : NULL;
+    if (!doc)
+        return EXIT_FAILURE;
+    output_doc(doc, json ? NULL : renderer);
+    return EXIT_SUCCESS;
+}

@@ -2,6 +2,7 @@
 
 /* What commands print. Anything read from a crash, a log or the machine goes through here. */
 
+#include "cli/command.h"
 #include "redact/redactor.h"
 
 /* A write that fails is noticed once, by main(). */
@@ -19,3 +20,7 @@ void output_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* The same on stderr, after "pulsar: ". */
 void output_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The whole of a command whose only option is --json. */
+int output_answer(Call *call, SafeDoc *(*answer)(GError **error), SafeRenderer renderer,
+                  GError **error);

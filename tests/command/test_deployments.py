@@ -1,0 +1,147 @@
+"""Deployments on a real ostree sysroot; rpm-ostree and bootc are stand-ins that print their shapes."""
+
+import json
+import os
+
+import pytest
+
+from testbed import ROOT, run
+
+BRANCH = "demo/stable"
+
+
+class Sysroot:
+    def __init__(self, folder):
+        self.path, self.remote, self.tree = folder / "sysroot", folder / "remote", folder / "tree"
+        for name in ("usr/lib/modules/6.1/vmlinuz", "usr/etc/motd", "usr/lib/os-release"):
+            (self.tree / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.tree / name).write_text("ID=demo\nPRETTY_NAME=Demo\n")
+        self.path.mkdir()
+        self.repo = f"--repo={self.path}/ostree/repo"
+        self.env = {"PATH": os.environ["PATH"], "OSTREE_SYSROOT": str(self.path),
+                    "OSTREE_SYSROOT_DEBUG": "mutable-deployments,no-xattrs"}
+        self.ostree("init", f"--repo={self.remote}", "--mode=archive")
+        self.ostree("admin", "init-fs", self.path)
+        self.ostree("admin", "os-init", "demo")
+        self.ostree("config", self.repo, "set", "core.fsync", "false")
+        self.ostree("remote", "add", self.repo, "--no-gpg-verify", "up", f"file://{self.remote}")
+
+    def ostree(self, *argv):
+        return run("ostree", *argv, env=self.env).stdout
+
+    def publish(self, version):
+        (self.tree / "usr/version").write_text(str(version))
+        checksum = self.ostree("commit", f"--repo={self.remote}", "-b", BRANCH, self.tree,
+                               f"--add-metadata-string=version={version}", "--no-xattrs",
+                               f"--timestamp=2024-01-{version:02} 00:00:00 +0000")
+        self.ostree("summary", f"--repo={self.remote}", "-u")
+        return checksum.strip()
+
+    def deploy(self, version):
+        checksum = self.publish(version)
+        self.ostree("pull", self.repo, "up", BRANCH)
+        self.ostree("admin", "deploy", "--os=demo", "--retain", f"up:{BRANCH}")
+        return checksum
+
+
+@pytest.fixture
+def sysroot(tmp_path, environment):
+    if os.geteuid() != 0:
+        pytest.skip("ostree deploys only as root")
+    made = Sysroot(tmp_path)
+    environment.update(made.env)
+    return made
+
+
+def versions(pulsar):
+    return [each["version"] for each in pulsar("status", "--json").json()["deployments"]]
+
+
+def test_status_lists_deployments_in_boot_order(sysroot, pulsar):
+    old, new = sysroot.deploy(1), sysroot.deploy(2)
+    status = pulsar("status", "--json").json()
+    assert [each["checksum"] for each in status["deployments"]] == [new, old]
+    assert (status["manager"], status["rollback"]["version"]) == ("ostree", "1")
+    assert f"Rollback   1 of up:{BRANCH}, commit {old[:12]}" in pulsar("status").stdout
+
+
+def test_update_check_tells_current_from_newer_from_unknown(sysroot, pulsar):
+    sysroot.deploy(2)
+    assert not pulsar("update", "--check", "--json").json()["available"]
+
+    newer = sysroot.publish(3)
+    result = pulsar("update", "--check", "--json", check=False)
+    assert (result.returncode, result.json()["checksum"]) == (10, newer)
+    assert versions(pulsar) == ["2"]
+
+    sysroot.publish(1)
+    assert "Update     none" in pulsar("update", "--check").stdout
+
+    (sysroot.remote / "summary").unlink()
+    result = pulsar("update", "--check", check=False)
+    assert result.returncode == 1 and "cannot tell" in result.stderr
+
+
+def test_pin_is_seen_by_ostree(sysroot, pulsar):
+    sysroot.deploy(1)
+    for word, pinned in (("on", True), ("on", True), ("off", False)):
+        pulsar("pin", word)
+        assert ("Pinned: yes" in sysroot.ostree("admin", "status")) == pinned
+        assert pulsar("status", "--json").json()["deployments"][0]["pinned"] == pinned
+
+
+def test_rollback_keeps_every_deployment_and_the_branch(sysroot, pulsar):
+    sysroot.deploy(1)
+    assert "no deployment to roll back to" in pulsar("rollback", check=False).stderr
+    sysroot.deploy(2)
+    pulsar("rollback")
+    assert versions(pulsar) == ["1", "2", "1"]
+    assert pulsar("update", "--check", check=False).returncode == 10
+
+
+def test_a_user_may_look_but_not_change(sysroot, bed):
+    sysroot.deploy(1)
+    sysroot.publish(2)
+    env = {"OSTREE_SYSROOT": str(sysroot.path)}
+    assert bed.pulsar("update", "--check", env=env, check=False).returncode == 10
+    for command in (["pin", "on"], ["rollback"]):
+        assert "only root" in bed.pulsar(*command, env=env, check=False).stderr
+
+
+@pytest.mark.parametrize("command", ["update --check", "pin on", "rollback"])
+def test_an_ordinary_system_says_it_is_not_image_based(pulsar, command):
+    result = pulsar(*command.split(), check=False)
+    assert result.returncode == 1 and "not image-based" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["update", "pin", "pin maybe", "rollback now", "status x"])
+def test_a_wrong_command_line_is_a_usage_error(pulsar, command):
+    assert pulsar(*command.split(), check=False).returncode == 2
+
+
+def bootc_entry(version):
+    return {"image": {"image": {"image": "example.org/os"}, "version": version},
+            "ostree": {"checksum": version * 64, "stateroot": "os"}}
+
+
+SHAPES = {
+    "rpm-ostree": ({"deployments": [
+        {"osname": "os", "checksum": "2" * 64, "version": "2", "booted": True},
+        {"osname": "os", "checksum": "1" * 64, "version": "1", "booted": False},
+    ]}, "exit 77", "exit 0"),
+    "bootc": ({"status": {"staged": None, "booted": bootc_entry("2"), "rollback": bootc_entry("1")}},
+              "echo No changes in: example.org/os", "echo Update available for: example.org/os"),
+}
+
+
+@pytest.mark.parametrize("tool", SHAPES)
+def test_other_managers_are_asked_through_their_tool(bed, tool):
+    shape, current, newer = SHAPES[tool]
+    for upgrade, status in ((current, 0), (newer, 10), ("exit 1", 1)):
+        bed.write(f"/usr/bin/{tool}", f"#!/bin/sh\ncase $1 in\nstatus) echo '{json.dumps(shape)}';;\n"
+                  f"upgrade) {upgrade};;\nrollback) touch /run/rolled-back;;\nesac\n", mode=0o755)
+        assert bed.pulsar("update", "--check", check=False).returncode == status
+    found = bed.pulsar("status", "--json").json()
+    assert (found["booted"]["version"], found["rollback"]["version"]) == ("2", "1")
+    bed.pulsar("rollback", user=ROOT)
+    assert bed.path("/run/rolled-back").exists()

@@ -1,0 +1,104 @@
+"""The doctor's system checks, each broken as it breaks on real machines, and the machine's facts."""
+
+import os
+import socket
+
+import pytest
+
+from testbed import ROOT, TESTER, run
+
+DROP_IN = "/etc/systemd/coredump.conf.d/50-test.conf"
+
+
+def check(bed, name, **options):
+    result = bed.pulsar("doctor", name, "--json", check=False, **options)
+    (found,) = result.json()["checks"]
+    assert result.returncode == (found["status"] == "fail")
+    return found
+
+
+def test_a_sound_chain_passes(module_bed):
+    for name in ("settings", "core-pattern", "core-storage", "unwinder", "path"):
+        assert check(module_bed, name)["status"] == "ok", name
+
+
+def test_every_complaint_has_a_fix(module_bed):
+    checks = module_bed.pulsar("doctor", "--json", check=False).json()["checks"]
+    complaints = [each for each in checks if each["status"] in ("warn", "fail")]
+    assert complaints and all(each["detail"] for each in complaints)
+
+
+def test_an_unknown_check_lists_the_known(pulsar):
+    result = pulsar("doctor", "core", check=False)
+    assert result.returncode == 2 and "core-pattern" in result.stderr
+
+
+@pytest.mark.parametrize(("pattern", "words"), [
+    ("core", "plain file"),
+    ("", "empty"),
+    ("|/usr/share/apport/apport -p%p", "apport"),
+    ("@/run/systemd/coredump-absent", "nothing listens"),
+])
+def test_core_pattern_says_where_cores_go(bed, pattern, words):
+    # The bed mounts an ordinary file there; never write to the kernel's own.
+    target = "/proc/sys/kernel/core_pattern"
+    assert bed.run("stat", "-fc", "%T", target).stdout.strip() != "proc"
+    bed.run("tee", target, input=pattern + "\n", user=ROOT)
+    found = check(bed, "core-pattern")
+    assert found["status"] == "fail" and words in found["summary"]
+
+
+def test_core_storage_names_the_file_to_change(bed):
+    for line in ("Storage=none", "Storage = journal", "ExternalSizeMax=10M", "ProcessSizeMax=0"):
+        bed.write(DROP_IN, f"; note\r\n[Coredump]\r\n{line}\r\n")
+        found = check(bed, "core-storage")
+        assert found["status"] == "warn" and DROP_IN in found["detail"], line
+    bed.write(DROP_IN.replace("50", "60"), "[Coredump]\nProcessSizeMax=32G\n")
+    assert check(bed, "core-storage")["status"] == "ok"
+
+
+def test_a_full_disk_fails(bed):
+    folder = "/var/lib/systemd/coredump"
+    bed.run("mount", "-t", "tmpfs", "-o", "size=64k", "small", folder, user=ROOT)
+    assert check(bed, "disk-space")["status"] == "warn"
+    bed.run("fallocate", "-l", "64k", f"{folder}/filler", user=ROOT)
+    assert check(bed, "disk-space")["status"] == "fail"
+
+
+def test_another_pulsar_on_path_is_named(pulsar, tmp_path):
+    (tmp_path / "pulsar").touch(mode=0o755)
+    text = pulsar("doctor", "path", env={"PATH": str(tmp_path)}).stdout
+    assert "another program" in text and "fix: put" in text
+
+
+def test_broken_settings_name_the_line_and_never_the_value(pulsar, home):
+    (home / ".config/pulsar").mkdir(parents=True)
+    (home / ".config/pulsar/config").write_text("[redact]\nvaleu = hunter2hunter2\n")
+    result = pulsar("doctor", check=False)
+    assert result.returncode == 1 and "line 2" in result.stdout
+    assert "hunter2" not in result.stdout + result.stderr
+
+
+def test_manifest_agrees_with_the_system(pulsar):
+    manifest = pulsar("manifest", "--json").json()
+    assert manifest["kernel"]["release"] == os.uname().release
+    assert manifest["components"]["systemd"] == run("dpkg-query", "-Wf${Version}", "systemd").stdout
+
+
+def test_the_report_shows_a_failed_unit_and_its_warning(bed):
+    bed.start_manager()
+    bed.run("systemd-run", "--user", "--wait", "--unit=broken", "false", check=False)
+    report = bed.pulsar("report").json()
+    assert "broken.service" in [unit["name"] for unit in report["units"]["failed"]]
+    assert "broken.service (user)" in bed.pulsar("report", "--text").stdout
+
+
+def test_a_hung_bus_costs_a_note(module_bed, tmp_path):
+    with socket.socket(socket.AF_UNIX) as silent:
+        silent.bind(str(tmp_path / "bus"))
+        (tmp_path / "bus").chmod(0o777)
+        silent.listen()
+        env = {"DBUS_SESSION_BUS_ADDRESS": f"unix:path={tmp_path}/bus"}
+        report = module_bed.pulsar("report", env=env, user=TESTER).json()
+    assert any("user units are unknown" in note for note in report["units"]["notes"])
+    assert report["manifest"]["kernel"]["release"]

@@ -1,0 +1,194 @@
+#include "report/last-words.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+/* Writing a large core delays the crash's time stamp, but not by more than this. */
+#define OLDEST_MS (-30 * 1000)
+#define MOST_LINES 60
+#define ERROR_FILE_HEAD 8192
+
+/* How a runtime's dying message begins, and the line that ends it, if any does. */
+typedef struct {
+    const char *opening; /* a glob */
+    const char *closing; /* a glob: that line is the last one taken */
+    size_t most;
+} Form;
+
+static const Form forms[] = {
+    {"==*==ERROR: *Sanitizer*", "SUMMARY: *", MOST_LINES},
+    {"*WARNING: *Sanitizer: *", "SUMMARY: *", MOST_LINES},
+    {"thread '*' *panicked at *", "note: run with *", 8},
+    {"thread '*' *has overflowed its stack", NULL, 2},
+    {"memory allocation of * bytes failed", NULL, 1},
+    {"pure virtual method called", NULL, 2},
+    {"terminate called *", NULL, 6},
+    {"libc++abi: terminating*", NULL, 4},
+    {"panic: *", "goroutine *:", 8},
+    {"runtime: goroutine stack exceeds *", "fatal error: *", 4},
+    {"fatal error: *", NULL, 1},
+    {"Fatal Python error: *", "Extension modules: *", 40},
+    {"FATAL ERROR: *", NULL, 1},
+    {"# Fatal *", "#FailureMessage *", 6},
+    {"# A fatal error has been detected by the Java*", "# [CjJVv] *", 12},
+    {"# There is insufficient memory for the Java*", NULL, 2},
+    {"*:*: runtime error: *", NULL, 1},
+    {"*Assertion*failed*", NULL, 1},
+    {"*assertion failed*", NULL, 1},
+    {"*FATAL:*Check failed: *", NULL, 1},
+    {"*ERROR [*][*]: *", NULL, 1},
+    {"[*][*][*] * detected *", NULL, 1},
+    {"free(): *", NULL, 1},
+    {"malloc(): *", NULL, 1},
+    {"realloc(): *", NULL, 1},
+    {"munmap_chunk(): *", NULL, 1},
+    {"double free or corruption*", NULL, 1},
+    {"corrupted size vs. *", NULL, 1},
+    {"corrupted double-linked list*", NULL, 1},
+};
+
+static const char *program_line(const json_t *lines, size_t index)
+{
+    const json_t *line = json_array_get(lines, index);
+    bool own = g_strcmp0(json_get_text(line, "source"), "program") == 0;
+    return own && json_get_int(line, "offset_ms") >= OLDEST_MS ? json_get_text(line, "message")
+                                                               : NULL;
+}
+
+static bool matches(const char *glob, const char *line)
+{
+    return glob && line && fnmatch(glob, line, FNM_NOESCAPE) == 0;
+}
+
+/* Forms are tried in their order, since one message often quotes or sets off another. */
+static const Form *find_opening(const json_t *lines, size_t *start)
+{
+    for (const Form *form = forms; form < forms + G_N_ELEMENTS(forms); form++) {
+        for (size_t i = json_array_size(lines); i-- > 0;) {
+            if (matches(form->opening, program_line(lines, i))) {
+                *start = i;
+                return form;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* A panic that cannot unwind panics again, and the first one has the reason. */
+static size_t first_of_burst(const json_t *lines, const Form *form, size_t start)
+{
+    int64_t time = json_get_int(json_array_get(lines, start), "offset_ms");
+    for (size_t i = start; form->most > 1 && i-- > 0;) {
+        if (time - json_get_int(json_array_get(lines, i), "offset_ms") > 100)
+            break;
+        if (matches(form->opening, program_line(lines, i)))
+            return i;
+    }
+    return start;
+}
+
+static char *take_from_lines(json_t *lines)
+{
+    size_t start = 0;
+    const Form *form = find_opening(lines, &start);
+    if (!form)
+        return NULL;
+    start = first_of_burst(lines, form, start);
+
+    GString *words = g_string_new(NULL);
+    for (size_t taken = 0; taken < form->most; taken++) {
+        const char *line = program_line(lines, start);
+        if (!line || g_str_equal(line, "stack backtrace:"))
+            break;
+        g_string_append_printf(words, "%s%s", taken ? "\n" : "", line);
+        bool last = matches(form->closing, line);
+        json_array_remove(lines, start);
+        if (last)
+            break;
+    }
+    return g_string_free(words, false);
+}
+
+/* The abort message is usually the last thing printed too. */
+static void drop_echo(json_t *lines, const char *message)
+{
+    g_auto(GStrv) said = g_strsplit(message, "\n", -1);
+    for (size_t i = json_array_size(lines); i-- > 0;) {
+        const char *line = program_line(lines, i);
+        if (line && g_strv_contains((const char *const *)said, line))
+            json_array_remove(lines, i);
+    }
+}
+
+/* The folder and options are the crashed program's, so the file must prove that it is the JVM's
+ * own, and only the lines that name the error are taken. */
+static char *read_jvm_error(const Crash *crash, const char *path)
+{
+    g_auto(Fd) fd = file_open(path, NULL);
+    struct stat status;
+    char head[ERROR_FILE_HEAD] = "";
+    if (fd < 0 || fstat(fd, &status) < 0 || status.st_uid != crash->uid ||
+        read(fd, head, sizeof head - 1) <= 0 || !g_str_has_prefix(head, "#\n# "))
+        return NULL;
+    int64_t age = crash->time / G_USEC_PER_SEC - status.st_mtime;
+    if (age < -2 || age > 600)
+        return NULL;
+
+    g_auto(GStrv) lines = g_strsplit(head, "\n", -1);
+    g_autoptr(GString) words = g_string_new(NULL);
+    for (char **line = lines; line[0] && line[1] && **line == '#'; line++)
+        if (matches("#  [A-Za-z]*", *line) || matches("# Problematic frame:", *line) ||
+            matches("# [CjJVv]  *", *line) || matches("# J *", *line) ||
+            matches("# There is insufficient*", *line) || matches("# Native memory*", *line))
+            g_string_append_printf(words, "%s\n", *line);
+    return words->len ? g_strconcat(words->str, "# More in ", path, NULL) : NULL;
+}
+
+static char *find_jvm_error(const Crash *crash)
+{
+    g_autofree char *pid = g_strdup_printf("%d", crash->pid);
+    g_autoptr(GString) name = g_string_new("hs_err_pid%p.log");
+    for (char **argument = crash->arguments; argument && *argument; argument++)
+        if (g_str_has_prefix(*argument, "-XX:ErrorFile="))
+            g_string_assign(name, strchr(*argument, '=') + 1);
+    g_string_replace(name, "%p", pid, 0);
+
+    const char *folders[] = {crash->directory, "/tmp"};
+    char *words = NULL;
+    for (size_t i = 0; !words && i < G_N_ELEMENTS(folders); i++) {
+        if (!folders[i] || !g_path_is_absolute(folders[i]))
+            continue;
+        g_autofree char *path = g_canonicalize_filename(name->str, folders[i]);
+        words = read_jvm_error(crash, path);
+    }
+    return words;
+}
+
+static bool runs_jvm(const Crash *crash, const json_t *evidence)
+{
+    json_each (module, json_object_get(evidence, "modules"))
+        if (g_strcmp0(json_get_text(module, "name"), "libjvm.so") == 0)
+            return true;
+    return crash->maps && strstr(crash->maps, "/libjvm.so");
+}
+
+char *last_words_take(const Crash *crash, const json_t *evidence, json_t *lines)
+{
+    const char *message = json_get_text(evidence, "message");
+    if (message && *message) {
+        char *words = g_strchomp(g_strdup(message));
+        drop_echo(lines, words);
+        return words;
+    }
+
+    char *words = !crash->foreign && runs_jvm(crash, evidence) ? find_jvm_error(crash) : NULL;
+    if (words) {
+        drop_echo(lines, words);
+        return words;
+    }
+    return take_from_lines(lines);
+}

@@ -9,9 +9,10 @@ typedef enum {
     PROGRAM_PULSAR,
     PROGRAM_WATCHER,
     PROGRAM_UNWINDER,
+    PROGRAM_SAMPLE, /* what `pulsar demo` crashes */
 } Program;
 
-/* The absolute path of one of the three executables. */
+/* The absolute path of one of Pulsar's executables. */
 char *paths_program(Program program);
 
 /* The absolute path of a shipped file: share/pulsar/@name, or data/@name in a build folder. */

@@ -50,3 +50,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Crash, crash_free)
 
 /* The value of a variable in the crashed process's environment, or NULL. */
 const char *crash_getenv(const Crash *crash, const char *name);
+
+/* The last number on the line @name of its /proc status, such as "PPid"; 0 if there is none. */
+int64_t crash_status_number(const Crash *crash, const char *name);

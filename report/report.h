@@ -4,7 +4,7 @@
 
 #include "base/check.h"
 #include "redact/redactor.h"
-#include "report/crash.h"
+#include "report/journal/journal.h"
 
 #define REPORT_DEFAULT_LINES 40
 #define REPORT_MOST_LINES 10000
@@ -20,6 +20,23 @@ typedef struct {
 } ReportRequest;
 
 SafeDoc *report_build(const ReportRequest *request, const Settings *settings, GError **error);
+
+/* What was found of one crash, raw. */
+typedef struct {
+    const Crash *crash;
+    Journal *journal;       /* that it came from, or NULL */
+    const json_t *recorded; /* by systemd, or NULL */
+    json_t *evidence;       /* the unwinder's; NULL where it failed */
+    const GError *failure;  /* why it did */
+    json_t *lines;          /* of its output, or NULL */
+} Findings;
+
+/* How many lines to find for @request: last words are taken from among them. */
+size_t report_lines_to_read(const ReportRequest *request);
+
+/* The report of a crash that was found some other way. */
+SafeDoc *report_from_findings(const Findings *findings, const ReportRequest *request,
+                              const Settings *settings, GError **error);
 
 /* The text form: byte for byte what an agent is given. */
 void report_render(GString *out, const json_t *tree);

@@ -121,11 +121,12 @@ static bool chose_to_die(const Clues *clues)
            clues_self_sent(clues);
 }
 
-/* These runtimes catch a fault, say what it means and only then abort. */
+/* Some runtimes catch a fault, say what it means and only then abort. */
 static bool explains_fault(const Clues *clues, const Sign *sign)
 {
     return json_get_bool(json_object_get(clues->evidence, "fault"), "reraised") &&
-           g_str_has_prefix(sign->summary, "Go panic");
+           (g_str_has_prefix(sign->summary, "Go panic") ||
+            g_str_equal(sign->kind, "stack-overflow"));
 }
 
 json_t *verdict_from_message(const Clues *clues)

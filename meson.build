@@ -82,4 +82,15 @@ if watcher_sources.length() > 0
   )
 endif
 
+# Built alike in every configuration, so that its crash is a plain one with line numbers.
+executable(
+  'pulsar-demo',
+  'demo/tiles.c',
+  c_args: '-g',
+  dependencies: dependency('threads'),
+  override_options: ['b_sanitize=none', 'optimization=1', 'b_lto=false'],
+  install: true,
+  install_dir: private_libexecdir,
+)
+
 subdir('tests')

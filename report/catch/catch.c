@@ -189,7 +189,8 @@ int catch_run(char **argv, const ReportRequest *request, const Settings *setting
 {
     /* A program behaves differently when its terminal turns into a pipe, and whoever sits at one
      * has just seen its last words anyway. */
-    g_autoptr(Relay) relay = isatty(STDERR_FILENO) ? NULL : relay_new(NULL);
+    bool relayed = handlers->keep_output || !isatty(STDERR_FILENO);
+    g_autoptr(Relay) relay = relayed ? relay_new(handlers->keep_output, NULL) : NULL;
     Catch catch = {request, settings, handlers, .child = -1, .relay = relay};
 
     int ends[2] = {-1, -1};

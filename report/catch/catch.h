@@ -8,6 +8,7 @@ typedef struct {
     void (*report)(const SafeDoc *report, void *data);
     void (*warn)(const char *message, void *data);
     void *data;
+    bool keep_output; /* for the report alone: do not pass it on */
 } CatchHandlers;
 
 /* Returns the command's exit status as a shell would give it: 128 plus the signal that ended it,

@@ -26,6 +26,7 @@ struct Relay {
     int output; /* the pipe's ends */
     int input;
     int stop;
+    bool silent;
     GThread *thread;
 
     GMutex lock; /* over reading, and the members below */
@@ -35,12 +36,13 @@ struct Relay {
     bool starts_mid_line;
 };
 
-Relay *relay_new(GError **error)
+Relay *relay_new(bool silent, GError **error)
 {
     int ends[2];
     if (!g_unix_open_pipe(ends, FD_CLOEXEC, error))
         return NULL;
     Relay *relay = g_new0(Relay, 1);
+    relay->silent = silent;
     relay->output = ends[0];
     relay->input = ends[1];
     relay->stop = eventfd(0, EFD_CLOEXEC);
@@ -96,7 +98,7 @@ static ssize_t pass_chunk(Relay *relay)
     ssize_t size = relay->ended ? -1 : read(relay->output, bytes, sizeof bytes);
     if (size > 0)
         remember(relay, bytes, (size_t)size);
-    if (size == 0 || (size > 0 && !write_on(bytes, (size_t)size)))
+    if (size == 0 || (size > 0 && !relay->silent && !write_on(bytes, (size_t)size)))
         relay->ended = true;
     return size;
 }

@@ -6,7 +6,8 @@
 
 typedef struct Relay Relay;
 
-Relay *relay_new(GError **error);
+/* With @silent it only remembers. */
+Relay *relay_new(bool silent, GError **error);
 
 /* Where the command should write, until relay_start(). */
 int relay_input(const Relay *relay);

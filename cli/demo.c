@@ -42,7 +42,8 @@ static bool wait_for_entry(Journal *journal, int changes, pid_t pid, GError **er
 /* Crashes the sample as any program would crash, and returns its PID once the journal has it. */
 static char *crash_into_journal(char **argv, GError **error)
 {
-    g_autoptr(Journal) journal = core_pattern_reaches_systemd(error) ? journal_open(NULL, error) : NULL;
+    g_autoptr(Journal) journal =
+        core_pattern_reaches_systemd(error) ? journal_open(NULL, error) : NULL;
     int changes = journal ? journal_follow(journal, NULL, error) : -1;
     if (changes < 0)
         return NULL;
@@ -101,9 +102,10 @@ static int run(Call *call, GError **error)
     if (!pid) {
         if (!show_caught(argv, &request, settings, error))
             return EXIT_FAILURE;
-        output_line("\nThat was a sample program's crash, as 'pulsar catch -- COMMAND' reports it.\n"
-                    "To get a notification for every crash: %s.\nThen run 'pulsar setup'.",
-                    unrecorded->message);
+        output_line(
+            "\nThat was a sample program's crash, as 'pulsar catch -- COMMAND' reports it.\n"
+            "To get a notification for every crash: %s.\nThen run 'pulsar setup'.",
+            unrecorded->message);
         return EXIT_SUCCESS;
     }
 

@@ -76,6 +76,12 @@ static int run(Call *call, GError **error)
     return EXIT_SUCCESS;
 }
 
+static void complete(const char *option)
+{
+    if (g_strcmp0(option, "crash") == 0)
+        complete_crash();
+}
+
 const Command report_command = {
     .name = "report",
     .summary = "Explain a crash, or describe this machine",
@@ -83,4 +89,5 @@ const Command report_command = {
                "the core or the environment. Without --crash or --core it is the machine's report.",
     .example = "pulsar report --crash latest --text",
     .run = run,
+    .complete = complete,
 };

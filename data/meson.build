@@ -1,1 +1,3 @@
 subdir('completion')
+
+install_data('report.schema.json', install_dir: private_datadir)

@@ -78,8 +78,8 @@ void context_add_packages(json_t *draft, const Findings *findings, int64_t first
     json_each (found, json_object_get(findings->evidence, "modules")) {
         const char *name = json_get_text(found, "name");
         bool executable = is_executable(findings, found);
-        bool suspect = executable || (name && g_ptr_array_find_with_equal_func(
-                                                  suspects, name, g_str_equal, NULL));
+        bool suspect = executable || (name && g_ptr_array_find_with_equal_func(suspects, name,
+                                                                               g_str_equal, NULL));
         g_autoptr(json_t) package = suspect ? package_of(found) : NULL;
         json_t *module = module_new(found, package);
         json_array_append_new(modules, module);
@@ -111,14 +111,10 @@ char *context_debug_remedy(const Findings *findings, const char *path)
 json_t *context_environment(const Crash *crash)
 {
     static const char *const allowed[] = {
-        "LD_PRELOAD",       "LD_LIBRARY_PATH",
-        "LD_AUDIT",         "GLIBC_TUNABLES",
-        "MALLOC_CHECK_",    "MALLOC_PERTURB_",
-        "G_DEBUG",          "G_SLICE",
-        "GDK_BACKEND",      "GSK_RENDERER",
-        "QT_QPA_PLATFORM",  "SDL_VIDEODRIVER",
-        "DRI_PRIME",        "LIBGL_ALWAYS_SOFTWARE",
-        "XDG_SESSION_TYPE", "MESA_LOADER_DRIVER_OVERRIDE",
+        "LD_PRELOAD",    "LD_LIBRARY_PATH",       "LD_AUDIT",         "GLIBC_TUNABLES",
+        "MALLOC_CHECK_", "MALLOC_PERTURB_",       "G_DEBUG",          "G_SLICE",
+        "GDK_BACKEND",   "GSK_RENDERER",          "QT_QPA_PLATFORM",  "SDL_VIDEODRIVER",
+        "DRI_PRIME",     "LIBGL_ALWAYS_SOFTWARE", "XDG_SESSION_TYPE", "MESA_LOADER_DRIVER_OVERRIDE",
     };
     json_t *environment = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(allowed); i++) {

@@ -3,7 +3,10 @@
 #include <glib.h>
 #include <signal.h>
 
-#define CODE(signal, code) {signal, code, #code}
+#define CODE(signal, code)                                                                         \
+    {                                                                                              \
+        signal, code, #code                                                                        \
+    }
 
 const char *signal_code_name(int signal, int code)
 {

@@ -94,7 +94,8 @@ static void on_denied_privileges(const char *path, void *data)
 {
     Catch *catch = data;
     if (!catch->warned_of_privileges)
-        warn(catch, "%s gains no privileges while it is watched; run 'pulsar catch' inside it", path);
+        warn(catch, "%s gains no privileges while it is watched; run 'pulsar catch' inside it",
+             path);
     catch->warned_of_privileges = true;
 }
 

@@ -3,7 +3,8 @@
 /* Follows a process and all that it starts, under ptrace.
  *
  * A crash is looked at when the kernel holds the process at its exit. Its death is certain by
- * then, yet its registers and memory are whole, and signals that it handles cost next to nothing. */
+ * then, yet its registers and memory are whole, and signals that it handles cost next to nothing.
+ */
 
 #include "report/unwind/client.h"
 

@@ -52,7 +52,8 @@ static json_t *verdict_from_signal(const Clues *clues)
     if (clues_self_sent(clues))
         verdict_add(verdict, "the process raised it itself, perhaps from a fault handler");
     else if (!json_object_get(clues->evidence, "signal"))
-        verdict_add(verdict, "without the core, a fault cannot be told from a signal that was sent");
+        verdict_add(verdict,
+                    "without the core, a fault cannot be told from a signal that was sent");
     return verdict;
 }
 

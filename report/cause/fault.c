@@ -94,8 +94,10 @@ static const char *access_words(const Fault *fault, const char *read, const char
 static json_t *verdict_arithmetic(const Fault *fault)
 {
     static const char *const traps[] = {
-        [FPE_INTOVF] = "integer overflow",         [FPE_FLTDIV] = "floating-point division by zero",
-        [FPE_FLTOVF] = "floating-point overflow",  [FPE_FLTUND] = "floating-point underflow",
+        [FPE_INTOVF] = "integer overflow",
+        [FPE_FLTDIV] = "floating-point division by zero",
+        [FPE_FLTOVF] = "floating-point overflow",
+        [FPE_FLTUND] = "floating-point underflow",
         [FPE_FLTRES] = "inexact floating-point result",
         [FPE_FLTINV] = "invalid floating-point operation",
     };
@@ -201,12 +203,11 @@ static json_t *verdict_null(const Fault *fault)
     if (!below && fault->address >= (null_base ? NULL_INDEXED_REACH : NULL_REACH))
         return NULL;
 
-    g_autofree char *offset =
-        g_strdup_printf(" (offset %s%#" PRIx64 ")", below ? "-" : "",
-                        below ? -fault->address : fault->address);
-    json_t *verdict = verdict_new("null-pointer", "%s through a null pointer%s",
-                                  access_words(fault, "read", "write", "access"),
-                                  fault->address ? offset : "");
+    g_autofree char *offset = g_strdup_printf(" (offset %s%#" PRIx64 ")", below ? "-" : "",
+                                              below ? -fault->address : fault->address);
+    json_t *verdict =
+        verdict_new("null-pointer", "%s through a null pointer%s",
+                    access_words(fault, "read", "write", "access"), fault->address ? offset : "");
     verdict_add(verdict, "the fault address is 0x%" PRIx64, fault->address);
     return verdict;
 }
@@ -215,11 +216,13 @@ static json_t *verdict_in_allocator(const Fault *fault)
 {
     const json_t *frame = clues_frame(fault->clues,
                                       "malloc calloc realloc free cfree _int_malloc _int_free "
-                                      "_int_realloc malloc_consolidate unlink_chunk tcache_get", 3);
+                                      "_int_realloc malloc_consolidate unlink_chunk tcache_get",
+                                      3);
     const char *module = json_get_text(frame, "module");
     if (!module || !g_str_has_prefix(module, "libc"))
         return NULL;
-    json_t *verdict = verdict_new("heap-corruption", "a corrupt heap, or a bad pointer given to it");
+    json_t *verdict =
+        verdict_new("heap-corruption", "a corrupt heap, or a bad pointer given to it");
     verdict_add(verdict, "the fault is inside the allocator, in %s",
                 json_get_text(frame, "function"));
     return verdict_advise(verdict, ADVICE_HEAP);
@@ -232,8 +235,9 @@ static json_t *verdict_mapped(const Fault *fault, const json_t *mapping)
     if (fault->number == SIGBUS && name[0] == '/') {
         json_t *verdict = verdict_new("truncated-mapping", "%s past the end of a mapped file",
                                       access_words(fault, "read", "write", "access"));
-        verdict_add(verdict, "%s has no byte %" PRIu64 ": it is shorter than its mapping, or its "
-                             "disk is full or failing",
+        verdict_add(verdict,
+                    "%s has no byte %" PRIu64 ": it is shorter than its mapping, or its "
+                    "disk is full or failing",
                     name, offset + get_address(mapping, "offset"));
         return verdict;
     }
@@ -279,8 +283,10 @@ static json_t *verdict_unmapped(const Fault *fault)
     else if (!fault->has_address)
         verdict_add(verdict, "the processor raised a general protection fault");
     else if (overrun)
-        verdict_add(verdict, "nothing is mapped at %#" PRIx64 ", just past the end of %s: an "
-                             "overrun, or memory since unmapped", fault->address, name);
+        verdict_add(verdict,
+                    "nothing is mapped at %#" PRIx64 ", just past the end of %s: an "
+                    "overrun, or memory since unmapped",
+                    fault->address, name);
     else
         verdict_add(verdict, "nothing is mapped at %#" PRIx64, fault->address);
     return verdict_advise(verdict, "the pointer is stale or corrupt, perhaps through other code; "
@@ -291,7 +297,8 @@ static json_t *verdict_misaligned(const Fault *fault)
 {
     json_t *verdict = verdict_new("invalid-address", "misaligned %s",
                                   access_words(fault, "read", "write", "access"));
-    verdict_add(verdict, "%#" PRIx64 " is not aligned as this instruction requires", fault->address);
+    verdict_add(verdict, "%#" PRIx64 " is not aligned as this instruction requires",
+                fault->address);
     return verdict;
 }
 
@@ -305,14 +312,16 @@ static json_t *verdict_memory(Fault *fault)
         return verdict;
     }
 
-    bool transfer = access_is(fault, "call") || access_is(fault, "jump") || access_is(fault, "return");
+    bool transfer =
+        access_is(fault, "call") || access_is(fault, "jump") || access_is(fault, "return");
     if (fault->code == SI_KERNEL) {
         bool operand = json_object_get(fault->instruction, "address") != NULL;
         fault->has_address = false;
         fault->address = get_address(fault->instruction, "address");
         if (transfer)
             return verdict_bad_call(fault);
-        if (fault->instruction && !operand && !access_is(fault, "read") && !access_is(fault, "write"))
+        if (fault->instruction && !operand && !access_is(fault, "read") &&
+            !access_is(fault, "write"))
             return verdict_instruction(fault);
         if (operand && mapping_at(fault, fault->address) && fault->address % 64 != 0)
             return verdict_misaligned(fault);

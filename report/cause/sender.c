@@ -91,7 +91,8 @@ static json_t *verdict_watchdog(const Clues *clues)
     bool logged = manager_said(clues, "Watchdog timeout");
     const char *period = crash_getenv(clues->crash, "WATCHDOG_USEC");
     bool faulted = fatal_signal(clues) && !sent_by_another(clues);
-    if (faulted || !(logged || (period && sent_by_manager(clues) && !manager_said(clues, "timed out"))))
+    if (faulted ||
+        !(logged || (period && sent_by_manager(clues) && !manager_said(clues, "timed out"))))
         return NULL;
 
     json_t *verdict = verdict_new("watchdog", "it hung, and systemd's watchdog killed it");

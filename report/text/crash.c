@@ -254,7 +254,8 @@ static void render_redactions(GString *out, const json_t *tree)
     json_object_foreach (json_object_get(json_object_get(tree, "report"), "redactions"), kind,
                          count) {
         long long number = json_integer_value(count);
-        const char *plural = g_str_has_suffix(kind, "s") && number != 1 ? "es" : text_plural(number);
+        const char *plural =
+            g_str_has_suffix(kind, "s") && number != 1 ? "es" : text_plural(number);
         g_string_append_printf(out, "%s%lld %s%s", index++ ? ", " : "", number, kind, plural);
     }
     g_string_append(out, index ? "\n" : "nothing\n");

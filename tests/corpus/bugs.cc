@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-namespace shop {
+namespace shop
+{
 
 struct Shape {
     Shape();
@@ -14,7 +15,10 @@ struct Shape {
 };
 
 struct Square : Shape {
-    int sides() const override { return 4; }
+    int sides() const override
+    {
+        return 4;
+    }
 };
 
 __attribute__((noinline)) int count_sides(const Shape *shape)
@@ -28,8 +32,7 @@ Shape::Shape()
     (void)sides;
 }
 
-template <typename Key>
-__attribute__((noinline)) int price(const std::map<Key, int> &list, Key key)
+template <typename Key> __attribute__((noinline)) int price(const std::map<Key, int> &list, Key key)
 {
     if (list.count(key) == 0)
         throw std::out_of_range("no such article"); /* BUG exception */

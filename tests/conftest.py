@@ -13,6 +13,11 @@ def pytest_configure(config):
     os.umask(0o022)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_vm.py", "test_gnome.py"))
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(call):
     """A sanitizer report from any process fails the test during which it was written."""

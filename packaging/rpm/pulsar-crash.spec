@@ -58,15 +58,17 @@ boot. Its button starts the user's coding agent on a redacted report.
 %autosetup
 
 %build
-%meson -Dwatcher=%{?with_desktop:enabled}%{!?with_desktop:disabled}
-%meson_build
+%set_build_flags
+meson setup build --buildtype=plain --prefix=%{_prefix} --libexecdir=%{_libexecdir} \
+    -Dwatcher=%{?with_desktop:enabled}%{!?with_desktop:disabled}
+meson compile -C build
 
 %install
-%meson_install
+meson install -C build --destdir %{buildroot}
 chmod -x %{buildroot}%{sample}
 
 %check
-%meson_test
+meson test -C build --print-errorlogs
 
 %files
 %license LICENSE

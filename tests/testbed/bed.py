@@ -64,7 +64,9 @@ class Bed:
 
     hostname = "testbed"
 
-    def __init__(self) -> None:
+    def __init__(self, system: Path | None = None) -> None:
+        """`system` is a root whose /usr covers the host's."""
+        self._system = system
         self._state = scratch("bed")
         self._cgroup = own_cgroup() / f"pulsar-{self._state.name}"
         self._children: list[subprocess.Popen[bytes]] = []
@@ -100,7 +102,7 @@ class Bed:
         self._paused = False
         (self._state / "boot_id").write_text(f"{boot_id}\n")
         (self._state / "core_pattern").write_text(CORE_PATTERN)
-        usr = f"{layers.staged_install()}/usr:{layers.coredump_package()}/usr"
+        usr = f"{layers.staged_install()}/usr:{self._system or layers.coredump_package()}/usr"
         log = self._state / "boot.log"
         with log.open("w") as errors:
             self._keeper = subprocess.Popen(

@@ -46,7 +46,7 @@ static char **read_lines(const char *path, GError **error)
         return NULL;
     }
 
-    g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (unsigned i = 0; lines[i]; i++) {
         if (!check_line(lines[i], error)) {
             g_prefix_error(error, "%s, line %u: ", path, i + 1);
@@ -92,7 +92,7 @@ bool ignore_matches(char *const *patterns, const Identity *identity, const char 
 {
     for (char *const *pattern = patterns; pattern && *pattern; pattern++)
         if (fits(*pattern, identity->name) || fits(*pattern, identity->label) ||
-            fits_path(*pattern, executable))
+            fits_path(*pattern, executable) || fits_path(*pattern, identity->path))
             return true;
     return false;
 }

@@ -8,7 +8,7 @@
 /* The patterns, in order. A missing file has none. */
 char **ignore_load(GError **error);
 
-/* Whether a pattern fits the program's name or label, or, if it has a slash, @executable. */
+/* Whether a pattern fits the program's name or label or, with a slash, its path or @executable. */
 bool ignore_matches(char *const *patterns, const Identity *identity, const char *executable);
 
 /* The pattern for a program of just this name, which may be any bytes. */

@@ -118,8 +118,11 @@ static void set_value(Ledger *ledger, const char *group, const char *key, const 
 void ledger_record(Ledger *ledger, const char *key, Verdict verdict)
 {
     g_autofree char *digest = digest_of(key);
-    if (!is_announcement(look_up(ledger, digest)))
-        set_value(ledger, "programs", digest, verdicts[verdict].word);
+    if (is_announcement(look_up(ledger, digest)))
+        return;
+    g_key_file_set_value(ledger->file, "programs", digest, verdicts[verdict].word);
+    /* Even the same verdict: the cursor must pass this crash, or it could be judged anew. */
+    ledger->changed = true;
 }
 
 void ledger_set_waiting(Ledger *ledger, bool waiting)
@@ -135,10 +138,7 @@ char *ledger_cursor(const Ledger *ledger)
 
 void ledger_set_cursor(Ledger *ledger, const char *cursor)
 {
-    if (cursor)
-        g_key_file_set_string(ledger->file, "watcher", "cursor", cursor);
-    else
-        (void)g_key_file_remove_key(ledger->file, "watcher", "cursor", NULL);
+    g_key_file_set_string(ledger->file, "watcher", "cursor", cursor);
 }
 
 GArray *ledger_open_notices(const Ledger *ledger, const char *server)

@@ -39,7 +39,7 @@ void ledger_record(Ledger *ledger, const char *key, Verdict verdict);
 void ledger_set_waiting(Ledger *ledger, bool waiting);
 
 /* The journal position up to which every crash is dealt with, or NULL. Moving it is no reason to
- * write the file: an older position only leads to the same verdicts again. */
+ * write the file: what an older position brings again is announced already. */
 char *ledger_cursor(const Ledger *ledger);
 void ledger_set_cursor(Ledger *ledger, const char *cursor);
 

@@ -1,0 +1,55 @@
+#include "report/announce/units.h"
+
+#include "base/error.h"
+#include "base/paths.h"
+#include "base/run.h"
+
+#define SYSTEMCTL_TIMEOUT_MS 60000
+
+#define SYSTEMCTL(...) ((const char *const[]){"systemctl", "--user", __VA_ARGS__, NULL})
+
+static bool run(const char *const *argv, GError **error)
+{
+    g_autofree char *output = run_capture(argv, SYSTEMCTL_TIMEOUT_MS, NULL, error);
+    return output != NULL;
+}
+
+/* Under a prefix where the manager does not look, enabling a unit by its path links it. */
+static char *name_or_path(const char *unit)
+{
+    g_autofree char *folder = paths_data("../systemd/user");
+    g_autofree char *path = g_canonicalize_filename(unit, folder);
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : g_strdup(unit);
+}
+
+static bool turn_on(bool at_login, GError **error)
+{
+    g_autofree char *path = name_or_path(WATCH_PATH);
+    g_autofree char *service = name_or_path(WATCH_SERVICE);
+    /* It fails for a unit that is not loaded, and then there is nothing to reset. */
+    (void)run(SYSTEMCTL("reset-failed", WATCH_PATH, WATCH_SERVICE), NULL);
+
+    if (at_login)
+        return run(SYSTEMCTL("enable", "--now", service, path), error);
+    return run(SYSTEMCTL("--no-reload", "disable", service), error) &&
+           (!g_path_is_absolute(service) || run(SYSTEMCTL("--no-reload", "link", service), error)) &&
+           run(SYSTEMCTL("enable", "--now", path), error);
+}
+
+bool units_switch(WatchMode mode, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!run(SYSTEMCTL("daemon-reload"), &cause))
+        return fail(error, PULSAR_ERROR_NOT_FOUND,
+                    "no user manager can run the watcher (%s); run this in your own login session, "
+                    "not through su or sudo, or without systemd use 'pulsar catch -- COMMAND'",
+                    cause->message);
+
+    bool done = mode == WATCH_OFF
+                    ? run(SYSTEMCTL("stop", WATCH_PATH, WATCH_SERVICE), &cause) &&
+                          run(SYSTEMCTL("disable", WATCH_PATH, WATCH_SERVICE), &cause)
+                    : turn_on(mode == WATCH_FROM_LOGIN, &cause);
+    return done || fail(error, PULSAR_ERROR_FAILED,
+                        "cannot turn the watcher %s (%s); see 'pulsar doctor units'",
+                        mode == WATCH_OFF ? "off" : "on", cause->message);
+}

@@ -1,0 +1,136 @@
+"""The whole chain: a crash, dunst, a real click, xterm, and what a stand-in agent then gets."""
+
+import subprocess
+
+import pytest
+
+from testbed import TESTER, wait_for
+from testbed.session import AGENT, SERVICE, Session
+
+LAST_WORDS = r"""
+#include <stdio.h>
+static void evict(int *slot) { *slot = 1; }
+int main(int count, char **words) {
+    fprintf(stderr, "cache is full; signing in with %s\n", words[2]);
+    evict(NULL);
+}
+"""
+XTERM = "[terminal]\ncommand = xterm -geometry 90x30+0+300 -e\n"
+
+
+@pytest.fixture
+def session(bed):
+    session = Session(bed)
+    session.configure(XTERM)
+    return session
+
+
+def wait_for_command(session, pattern):
+    def running():
+        return session.bed.run("pgrep", "-f", f"^[^ ]*pulsar agent ask .*{pattern}", check=False)
+    wait_for(lambda: running().returncode == 0, f"pulsar agent ask {pattern}")
+
+
+def type_line(session, text):
+    session.bed.run("xdotool", "search", "--sync", "--onlyvisible", "--class", "xterm", "mousemove",
+                    100, 400, "type", f"{text}\n", env=session.desktop.env)
+
+
+def test_button_hands_the_report_to_the_agent(bed, session):
+    crash = session.crash("tiles", "--token", "hunter2-Zq81xx", source=LAST_WORDS, cwd="/tmp")
+    session.titles(1)
+    assert not session.asked()
+    session.desktop.click("Ask Claude Code")
+    [asked] = wait_for(session.asked, "the agent")
+
+    assert asked["report"] == bed.pulsar("report", "--crash", crash.pid, "--text").stdout
+    assert "evict" in asked["report"] and "cache is full" in asked["report"]
+    assert "hunter2" not in repr(asked)
+    assert asked["mode"] == 0o600 and asked["tty"]
+    assert asked["path"].startswith(f"{asked['cwd']}/")
+    assert asked["cwd"].startswith(f"{TESTER.runtime}/pulsar")
+    assert asked["argv"][-1].endswith("Do not change the system without asking me first.")
+    assert "tiles" not in repr(asked["argv"])
+    assert "/pulsar-agent-" in asked["cgroup"]
+    wait_for(lambda: session.displayed() == 0, "the notification to close")
+
+    bed.systemctl("restart", SERVICE)
+    assert bed.run("pgrep", "-x", "claude").stdout
+
+
+@pytest.mark.parametrize("answer", ["y", ""])
+def test_click_on_the_body_asks_before_sending(bed, session, answer):
+    crash = session.crash("tiles")
+    session.titles(1)
+    session.desktop.click()
+    wait_for_command(session, f"--crash {crash.pid} .*--confirm")
+    assert not session.asked()
+    type_line(session, answer)
+    if answer:
+        wait_for(session.asked, "the agent")
+    else:
+        wait_for(lambda: bed.run("pgrep", "-x", "xterm", check=False).returncode, "xterm to close")
+        assert not session.asked()
+
+
+def test_button_is_no_consent_for_another_agent(bed, session):
+    session.crash("tiles")
+    session.titles(1)
+    bed.write(f"{TESTER.home}/.local/bin/codex", AGENT)
+    bed.pulsar("agent", "default", "codex")
+    session.desktop.click("Ask Claude Code")
+    wait_for_command(session, "--confirm")
+
+
+def test_click_on_another_programs_notification_is_no_consent(bed, session):
+    session.crash("tiles")
+    session.titles(1)
+    session.desktop.stop_dunst()
+    session.desktop.start_dunst()
+    other = bed.spawn("notify-send", "-A", "ask=Ask", "Mail", stdout=subprocess.PIPE)
+    session.titles(2)
+    session.desktop.click("Ask")
+    assert other.communicate(timeout=30)[0].strip() == b"ask"
+    session.announced()
+    assert "pulsar-agent-" not in bed.systemctl("list-units").stdout
+
+
+def test_show_report_needs_no_agent(bed):
+    session = Session(bed, agent=False)
+    session.configure(f"{XTERM}[agent]\ndefault = aider\n[notify]\nwithout-agent = yes\n")
+    crash = session.crash("tiles")
+    session.titles(1)
+    session.desktop.click("Show report")
+    wait_for_command(session, f"--crash {crash.pid} .*--show")
+
+
+def test_ignore_button_lasts_beyond_a_reboot(bed, session):
+    session.crash("ti*les")
+    session.titles(1)
+    session.desktop.click("Ignore")
+    wait_for(lambda: bed.pulsar("crashes", "ignore").stdout == "ti\\*les\n", "the pattern")
+
+    bed.reboot()
+    session.log_in()
+    session.crash("ti*les")
+    session.crash("tiles")
+    assert session.announced() == ["tiles crashed"]
+
+
+def test_ignore_button_says_when_it_fails(bed, session):
+    bed.write(f"{TESTER.home}/.config/pulsar/ignore", "old\n".encode("utf-16"))
+    session.crash("tiles")
+    session.titles(1)
+    session.desktop.click("Ignore")
+    failure = session.desktop.wait_for_notifications(2)[1]
+    assert failure.summary == "Cannot ignore that program" and "UTF-8" in failure.body
+
+
+def test_failed_terminal_gives_the_reason_and_the_reports_path(bed, session):
+    session.configure("[terminal]\ncommand = xterm -display :99 -e\n")
+    session.crash("tiles")
+    session.titles(1)
+    session.desktop.click("Ask Claude Code")
+    failure = session.desktop.wait_for_notifications(2)[1]
+    assert "Can't open display" in failure.body
+    assert bed.path(failure.body.split()[-1]).read_text().startswith("tiles crashed")

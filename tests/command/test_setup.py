@@ -1,0 +1,97 @@
+"""`pulsar setup`, the installed units, and the doctor's checks on them."""
+
+import pytest
+
+from testbed import ROOT, TESTER, Desktop, layers
+from testbed.session import PATH_UNIT, SERVICE, Session
+
+
+def check(bed, name):
+    [result] = bed.pulsar("doctor", name, "--json", check=False).json()["checks"]
+    return result["status"], f"{result['summary']}; {result.get('detail')}"
+
+
+def states(bed, question):
+    return bed.systemctl(question, PATH_UNIT, SERVICE, check=False).stdout.split()
+
+
+def test_setup_turns_the_watcher_on_and_off(bed):
+    bed.start_manager()
+    assert check(bed, "units") == ("fail", "the watcher is off; run 'pulsar setup'")
+    for _ in range(2):
+        said = bed.pulsar("setup").stdout
+        assert "first crash" in said and "no notification server" in said
+        assert "core-pattern" not in said
+        assert states(bed, "is-enabled") == ["enabled", "disabled"]
+        assert states(bed, "is-active") == ["active", "inactive"]
+    assert check(bed, "units")[0] == "ok"
+
+    bed.pulsar("setup", "--at-login")
+    assert states(bed, "is-active") == ["active", "active"]
+    bed.pulsar("setup", "--off")
+    assert states(bed, "is-enabled") == ["disabled", "disabled"]
+    assert states(bed, "is-active") == ["inactive", "inactive"]
+    assert bed.pulsar("setup", "--off", "--at-login", check=False).returncode == 2
+
+
+@pytest.mark.parametrize("storage", ["none\nProcessSizeMax=0", "journal"])
+def test_machine_that_stores_no_cores_is_watched_from_login(bed, storage):
+    session = Session(bed)
+    bed.write("/etc/systemd/coredump.conf", f"[Coredump]\nStorage={storage}\n")
+    status, said = check(bed, "units")
+    assert status == "fail" and "at login" in said
+    assert "stores no cores" in bed.pulsar("setup").stdout
+    assert check(bed, "units")[0] == "ok"
+
+    bed.reboot()
+    session.log_in()
+    session.crash("tiles")
+    assert session.titles(1) == ["tiles crashed"]
+    assert not list(bed.path("/var/lib/systemd/coredump").iterdir())
+
+
+def test_setup_without_a_user_manager_names_the_way_out(bed):
+    result = bed.pulsar("setup", check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "no user manager" in result.stderr and "pulsar catch" in result.stderr
+    assert check(bed, "units")[0] == check(bed, "notifications")[0] == "warn"
+
+
+def test_masked_unit_is_reported_and_left_masked(bed):
+    bed.start_manager()
+    bed.systemctl("mask", PATH_UNIT)
+    result = bed.pulsar("setup", check=False)
+    assert result.returncode == 1 and "masked" in result.stderr
+    assert "unmask" in check(bed, "units")[1]
+
+
+def test_setup_finds_units_under_any_prefix(bed):
+    prefix = f"{TESTER.home}/apps"
+    bed.run("cp", "-r", layers.staged_install() / layers.prefix().relative_to("/"), prefix)
+    bed.run("mv", f"{prefix}/lib/systemd", f"{prefix}/share")
+    bed.run("sh", "-c", 'rm "$0"/lib/systemd/user/pulsar-*', layers.prefix(), user=ROOT)
+    bed.start_manager()
+    assert "does not know" in check(bed, "units")[1]
+    for options in (["--at-login"], [], ["--off"], ["--off"], []):
+        bed.run(f"{prefix}/bin/pulsar", "setup", *options)
+    assert states(bed, "is-enabled") == ["enabled", "linked"]
+    assert check(bed, "units")[0] == "ok"
+
+
+def test_doctor_tells_a_working_server_from_a_hung_one(bed):
+    Desktop(bed)
+    status, said = check(bed, "notifications")
+    assert status == "ok" and "dunst" in said
+    bed.run("kill", "-STOP", bed.run("pgrep", "-x", "dunst").stdout.strip())
+    assert check(bed, "notifications")[0] == "fail"
+
+
+def test_installed_files_are_valid(bed):
+    prefix = layers.prefix()
+    bed.start_manager()
+    verified = bed.run("systemd-analyze", "--user", "--man=no", "verify", PATH_UNIT, SERVICE)
+    assert "pulsar" not in verified.stderr
+    entry = prefix / "share/applications/pulsar-crash-watch.desktop"
+    assert not bed.run("desktop-file-validate", entry).stdout
+    bed.systemctl("preset", PATH_UNIT, SERVICE)
+    assert states(bed, "is-enabled") == ["enabled", "disabled"]

@@ -1,0 +1,352 @@
+"""From a crash to a notification: never missed, never twice, never a nag. All on real units."""
+
+import os
+import signal
+import time
+
+import pytest
+
+from testbed import NEIGHBOUR, ROOT, TESTER, wait_for
+from testbed.session import AGENT, AGENT_PATH, LEDGERS, PATH_UNIT, SERVICE, Session
+
+HEADERS = "#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
+SLEEPS = HEADERS + "int main(void) { pause(); }"
+
+
+@pytest.fixture
+def session(bed):
+    return Session(bed)
+
+
+def reasons(session):
+    listed = session.bed.pulsar("doctor", "crashes", "--json").json()["programs"]
+    return {each["program"]: each["reason"] for each in listed}
+
+
+def wait_for_reason(session, program, reason):
+    wait_for(lambda: reasons(session).get(program) == reason, f"{program}: {reason}")
+
+
+def kill_watcher(session, number=signal.SIGKILL):
+    pid = session.watcher()
+    session.bed.run("kill", f"-{number}", pid)
+    return pid
+
+
+def test_nothing_runs_until_this_users_first_crash(bed, session):
+    session.crash("theirs", user=NEIGHBOUR)
+    assert session.show("SubState", PATH_UNIT) == "waiting"
+    assert session.show("ExecMainStartTimestampMonotonic") == "0"
+
+    crash = session.crash("tiles")
+    [shown] = session.desktop.wait_for_notifications()
+    assert (shown.app, shown.summary) == ("Pulsar", "tiles crashed")
+    assert shown.body == "Write through a null pointer (SIGSEGV)"
+    assert shown.actions == {"default": "Open", "ask": "Ask Claude Code", "ignore": "Ignore"}
+    assert shown.timeout == 0
+    assert bed.path(f"/usr/local/share/applications/{shown.hints['desktop-entry']}.desktop").exists()
+
+    session.crash("theirs", user=NEIGHBOUR)
+    bed.log({**session.entry_of(crash), "COREDUMP_EXE": "/usr/bin/forged"}, user=NEIGHBOUR)
+    assert session.announced() == ["tiles crashed"]
+    assert not session.asked()
+
+
+def test_crash_while_another_is_handled(bed, session):
+    bed.path(AGENT_PATH).unlink()
+    bed.write(f"{TESTER.home}/tools/claude", AGENT)
+    bed.write(f"{TESTER.home}/.profile",
+              "PATH=$PATH:~/tools; touch ~/busy; until [ -e ~/go ]; do sleep .02; done\n")
+    session.crash("first")
+    wait_for(bed.path(f"{TESTER.home}/busy").exists, "the watcher to ask the login shell")
+    session.crash("second")
+    bed.write(f"{TESTER.home}/go", "")
+    assert session.titles(2) == ["first crashed", "second crashed"]
+
+
+def test_entry_that_comes_long_after_its_core(bed, session):
+    with bed.journal_paused():
+        session.crash("tiles")
+        time.sleep(1)
+        assert not session.titles()
+    assert session.titles(1) == ["tiles crashed"]
+
+
+def test_crash_with_no_core(session):
+    session.crash("before", core=False)
+    session.crash("tiles")
+    session.crash("after", core=False)
+    assert session.titles(3) == ["before crashed", "tiles crashed", "after crashed"]
+    assert "SIGSEGV" in session.desktop.notifications()[2].body
+
+
+def test_crash_before_login_waits_for_the_server(session):
+    session.log_out()
+    session.crash("tiles")
+    session.log_in(dunst=False)
+    wait_for_reason(session, "tiles", "no notification server")
+    kill_watcher(session)
+    session.desktop.start_dunst()
+    assert session.announced() == ["tiles crashed"]
+    assert reasons(session)["tiles"] == "notified"
+
+
+def test_installed_server_is_never_started(bed):
+    bed.write("/usr/share/dbus-1/services/other.service", "[D-BUS Service]\n"
+              "Name=org.freedesktop.Notifications\nExec=/usr/bin/touch /tmp/started\n")
+    session = Session(bed, dunst=False)
+    session.crash("tiles")
+    wait_for_reason(session, "tiles", "no notification server")
+    assert not bed.path("/tmp/started").exists()
+
+
+def test_server_that_dies_before_showing_does_not_use_up_the_notification(bed, session):
+    session.crash("first")
+    session.titles(1)
+    bed.run("kill", "-STOP", bed.run("pgrep", "-x", "dunst").stdout.strip())
+    session.crash("second")
+    time.sleep(0.5)
+    assert reasons(session)["second"] != "notified"
+    session.desktop.stop_dunst()
+    session.desktop.start_dunst()
+    wait_for_reason(session, "second", "notified")
+    assert session.displayed() == 1
+
+
+def test_journal_rotation(bed, session):
+    session.crash("first")
+    session.titles(1)
+    bed.run("journalctl", "--rotate", user=ROOT)
+    session.crash("first")
+    bed.run("journalctl", "--rotate", "--vacuum-size=1", user=ROOT)
+    session.crash("second", core=False)
+    assert session.announced() == ["first crashed", "second crashed"]
+    files = f"ls -l /proc/{session.watcher()}/fd"
+    wait_for(lambda: "journal (deleted)" not in bed.run("sh", "-c", files).stdout)
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_killed_watcher_misses_nothing_and_leaves_no_dead_button(session, number):
+    session.crash("first")
+    session.wait_for_ledger("=notified")
+    kill_watcher(session, number)
+    session.crash("first")
+    session.crash("second")
+    assert session.titles(2) == ["first crashed", "second crashed"]
+    wait_for(lambda: session.displayed() == 1, "the first notification to be withdrawn")
+
+
+def test_restarted_server_gets_only_new_crashes(session):
+    session.crash("first")
+    session.wait_for_ledger("=notified")
+    session.desktop.stop_dunst()
+    session.crash("second")
+    session.desktop.start_dunst()
+    session.crash("first")
+    assert session.announced() == ["first crashed", "second crashed"]
+
+
+def test_once_a_boot_through_logout_and_anew_after_a_reboot(bed, session):
+    session.crash("tiles")
+    session.wait_for_ledger("=notified")
+    session.log_out()
+    session.log_in()
+    session.crash("tiles")
+    assert session.announced() == []
+
+    session.crash("unseen", core=False)
+    bed.reboot()
+    session.log_in()
+    assert session.show("ActiveState") == "inactive"
+    session.crash("tiles")
+    assert session.announced() == ["tiles crashed"]
+
+
+def test_a_thousand_crashes_of_one_program_give_one_notification(bed, session):
+    crashes = [session.crash("tiles") for _ in range(6)]
+    entry = session.entry_of(crashes[0])
+    bed.log(*({**entry, "COREDUMP_PID": 5000 + n} for n in range(994)))
+    assert session.announced() == ["tiles crashed"]
+    assert session.show("NRestarts") == "0"
+
+
+@pytest.mark.parametrize("server_is_up", [True, False])
+def test_many_programs_together_give_two_and_a_summary(bed, server_is_up):
+    session = Session(bed, dunst=server_is_up)
+    entry = session.entry_of(session.crash("tiles"))
+    bed.log(*({**entry, "COREDUMP_EXE": f"/usr/bin/app{n}"} for n in range(11)))
+    if not server_is_up:
+        wait_for_reason(session, "app10", "no notification server")
+        session.desktop.start_dunst()
+    wait_for(lambda: "10 more programs crashed" in session.titles(), "the summary")
+
+    sent = session.desktop.notifications()
+    assert len([each for each in sent if not each.replaces]) == 3
+    assert session.titles()[:2] == ["tiles crashed", "app0 crashed"]
+    assert sent[-1].body.startswith("app1, app2, app3, app4 and 6 more")
+    assert "ask" not in sent[-1].actions
+    assert session.displayed() == 3
+    wait_for_reason(session, "app10", "notified in a summary")
+
+
+def test_pulsar_and_its_agents_are_told_by_unit_not_by_name(session):
+    session.crash("worker", unit=SERVICE)
+    session.crash("experiment", unit="pulsar-agent-0badf00d.scope")
+    session.crash("pulsar-watch")
+    session.crash("experiment")
+    assert session.announced() == ["pulsar-watch crashed", "experiment crashed"]
+    session.crash("trial", unit="pulsar-agent-0badf00d.service")
+    wait_for_reason(session, "trial", "run by an agent")
+    assert reasons(session)["worker"] == "part of Pulsar"
+
+
+def test_watcher_that_cannot_run_gives_up_and_the_doctor_says_so(bed, session):
+    drop_in = bed.write(f"{TESTER.home}/.config/systemd/user/{SERVICE}.d/broken.conf",
+                        "[Service]\nExecStart=\nExecStart=false\nRestartSec=0\n")
+    bed.systemctl("daemon-reload")
+    session.crash("tiles")
+    wait_for(lambda: session.show("ActiveState", PATH_UNIT) == "failed", "the loop to end")
+    assert "has failed" in bed.pulsar("doctor", "units", check=False).stdout
+
+    bed.path(drop_in).unlink()
+    bed.pulsar("setup")
+    assert session.titles(1) == ["tiles crashed"]
+
+
+def send_abort(bed, sender):
+    def send(pid):
+        wait_for(lambda: "/usr/local/bin/" in os.readlink(bed.path(f"/proc/{pid}/exe")))
+        bed.run(*sender, pid)
+    return send
+
+
+def test_deaths_on_purpose_are_listed_but_not_announced(bed, session):
+    session.crash("raiser", source=HEADERS + "int main(void) { raise(SIGSEGV); }")
+    session.crash("quitter", source=HEADERS + "int main(void) { kill(getpid(), SIGQUIT); }")
+    session.crash("sleeper", source=SLEEPS,
+                  meanwhile=send_abort(bed, ["bash", "-c", 'kill -ABRT "$0"']))
+    session.crash("aborter", source=HEADERS + "int main(void) { abort(); }")
+    session.crash("reraiser", source=HEADERS + """
+        static void again(int number) { signal(number, SIG_DFL); raise(number); }
+        int main(void) { signal(SIGSEGV, again); *(volatile int *)0 = 1; }""")
+    assert session.announced() == ["aborter crashed", "reraiser crashed"]
+    found = reasons(session)
+    assert [found[name] for name in ("raiser", "quitter", "sleeper")] == [
+        "signalled itself", "signalled itself", "killed on purpose"]
+
+
+def test_helper_does_not_use_up_its_applications_notification(session):
+    session.crash("browser", "--type=renderer")
+    session.crash("browser", "--type=renderer")
+    session.crash("browser")
+    assert session.announced() == ["browser (renderer) crashed", "browser crashed"]
+
+
+def test_ignored_programs_are_not_announced_even_later(bed, session):
+    bed.pulsar("crashes", "ignore", "add", "TILE*")
+    bed.pulsar("crashes", "ignore", "add", "~/src/*")
+    session.crash("tiles")
+    session.crash("tiles")
+    bed.crash(bed.write(f"{TESTER.home}/src/a/mine", bed.path(session.install("tiles"))))
+    wait_for_reason(session, "mine", "on the ignore list")
+
+    bed.pulsar("crashes", "ignore", "remove", "tile*")
+    kill_watcher(session)
+    assert session.announced() == []
+    session.crash("tiles")
+    assert session.announced() == ["tiles crashed"]
+
+
+def test_without_an_agent_only_a_setting_brings_notifications(bed):
+    session = Session(bed, agent=False)
+    session.configure("[agent]\ndefault = aider\n")
+    session.crash("tiles")
+    wait_for_reason(session, "tiles", "no agent installed")
+    assert not session.titles()
+
+    session.configure("[agent]\ndefault = aider\n[notify]\nwithout-agent = yes\n")
+    session.crash("tiles")
+    [shown] = session.desktop.wait_for_notifications()
+    assert shown.actions == {"default": "Open", "show": "Show report", "ignore": "Ignore"}
+
+
+def test_hostile_names_stay_text(bed, session):
+    token = "ghp_" + "aB3dE5gH7jK9" * 3
+    entry = session.entry_of(session.crash("tiles"))
+    names = [b"one\nline\x1b[31m\xff", b"<b>&amp;", token.encode(), b"x" * 250]
+    bed.log(*({**entry, "COREDUMP_EXE": b"/usr/bin/" + name} for name in names))
+    wait_for(lambda: "3 more programs crashed" in session.titles(), "the summary")
+
+    sent = session.desktop.notifications()
+    assert sent[1].summary.startswith("one") and sent[1].summary.isprintable()
+    assert sent[-1].body.startswith("&lt;b&gt;&amp;amp;, &lt;")
+    assert len(sent[-1].body) < 200
+    assert token not in repr(sent) + session.ledger().read_text()
+
+
+def test_bad_settings_hide_the_program_but_not_the_crash(session):
+    session.configure("[redact]\nvalu = tiles\n")
+    session.crash("tiles")
+    [shown] = session.desktop.wait_for_notifications()
+    assert shown.summary == "A program crashed"
+    assert "line 2" in shown.body and "tiles" not in repr(shown)
+
+
+@pytest.mark.parametrize("options", ["ro", "size=4k"])
+def test_unwritable_state_folder_costs_no_second_notification(bed, session, options):
+    bed.run("mkdir", "-p", LEDGERS)
+    bed.run("mount", "-t", "tmpfs", "-o", options, "state", LEDGERS, user=ROOT)
+    bed.run("cp", "/bin/sh", LEDGERS, check=False)
+    session.crash("tiles")
+    wait_for_reason(session, "tiles", "notified")
+    kill_watcher(session)
+    session.crash("tiles")
+    assert session.announced() == ["tiles crashed"]
+    assert "announced again after a logout" in bed.run("journalctl", "--user").stdout
+
+    bed.run("umount", LEDGERS, user=ROOT)
+    session.crash("later")
+    wait_for(lambda: session.ledger().exists() and session.ledger().read_text().count("=not") == 3)
+
+
+@pytest.mark.parametrize("damage", [
+    b"\0\xff" * 999, b"[programs]\nx=?\n[watcher]\ncursor=b=BOOT;i=zz\n[open]\nids=a;\n"])
+def test_damaged_ledger_is_started_afresh(bed, session, damage):
+    bed.write(f"{LEDGERS}/{bed.boot_id}", damage.replace(b"BOOT", bed.boot_id.encode()))
+    session.crash("tiles")
+    session.crash("tiles")
+    assert session.announced() == ["tiles crashed"]
+
+
+def test_watcher_killed_while_writing_keeps_the_old_ledger(bed, session):
+    session.crash("first")
+    session.wait_for_ledger("=notified")
+    pid = session.watcher()
+    # The write that passes this limit ends the watcher with part of the file on disk.
+    bed.run("prlimit", "--pid", pid, "--fsize=40", "--core=0")
+    session.crash("trial", unit="pulsar-agent-0badf00d.scope")
+    session.watcher(other_than=pid)
+    session.crash("first")
+    assert session.announced() == ["first crashed"]
+
+
+def test_old_ledgers_are_removed(bed, session):
+    for boot in range(210):
+        os.utime(bed.path(bed.write(f"{LEDGERS}/{boot:032x}", "")), (boot, boot))
+    session.crash("tiles")
+    session.wait_for_ledger("=notified")
+    kept = sorted(os.listdir(bed.path(LEDGERS)))
+    assert len(kept) == 201 and kept[0] == f"{10:032x}"
+
+
+def test_quiet_journal_never_wakes_the_watcher(session):
+    session.crash("tiles")
+    session.titles(1)
+    pid = session.watcher()
+
+    def sleeps_on():
+        before = session.wakeups(pid)
+        time.sleep(1.5)
+        return session.wakeups(pid) == before
+
+    wait_for(sleeps_on, "the watcher to lie still")

@@ -1,5 +1,6 @@
 #include "cli/answers.h"
 #include "agent/agents.h"
+#include "report/announce/checks.h"
 #include "report/journal/journal.h"
 #include "redact/redactor.h"
 #include "system/doctor.h"
@@ -29,6 +30,7 @@ const Check *const all_checks[] = {
     settings_checks,
     system_checks,
     journal_checks,
+    announce_checks,
     agent_checks,
     NULL,
 };

@@ -1,8 +1,8 @@
-#include "cli/answers.h"
-#include "agent/agents.h"
 #include "report/announce/checks.h"
-#include "report/journal/journal.h"
+#include "agent/agents.h"
+#include "cli/answers.h"
 #include "redact/redactor.h"
+#include "report/journal/journal.h"
 #include "system/doctor.h"
 
 /* It reads the files afresh: it is run also when they could not be loaded. */
@@ -27,10 +27,5 @@ const Check settings_checks[] = {
 };
 
 const Check *const all_checks[] = {
-    settings_checks,
-    system_checks,
-    journal_checks,
-    announce_checks,
-    agent_checks,
-    NULL,
+    settings_checks, system_checks, journal_checks, announce_checks, agent_checks, NULL,
 };

@@ -4,7 +4,8 @@
 
 static int run(Call *call, GError **error)
 {
-    g_autofree char *name = call_parse(call, NULL, 0, 0, error) ? boot_order_roll_back(error) : NULL;
+    g_autofree char *name =
+        call_parse(call, NULL, 0, 0, error) ? boot_order_roll_back(error) : NULL;
     if (!name)
         return EXIT_FAILURE;
     output_line("The next boot starts %s. Reboot when you are ready.", name);

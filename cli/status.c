@@ -1,7 +1,7 @@
-#include "system/deployments.h"
 #include "cli/answers.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "system/deployments.h"
 
 SafeDoc *answer_status(GError **error)
 {

@@ -48,7 +48,8 @@ char *boot_order_pin(bool pinned, GError **error)
     size_t place = deployments_current(status);
     g_autofree char *index = g_strdup_printf("%zu", place);
     g_autofree char *sysroot = g_strconcat("--sysroot=", sysroot_path(), NULL);
-    const char *argv[] = {"ostree", "admin", "pin", sysroot, index, pinned ? NULL : "--unpin", NULL};
+    const char *argv[] = {"ostree", "admin", "pin", sysroot, index, pinned ? NULL : "--unpin",
+                          NULL};
     return run_tool(argv, error)
                ? name_of(json_array_get(json_object_get(status, "deployments"), place))
                : NULL;
@@ -85,20 +86,24 @@ char *boot_order_roll_back(GError **error)
         return NULL;
     const json_t *target = json_object_get(status, "rollback");
     if (!json_is_object(target)) {
-        fail(error, PULSAR_ERROR_NOT_FOUND, "there is no deployment to roll back to; see "
-                                            "`pulsar status`");
+        fail(error, PULSAR_ERROR_NOT_FOUND,
+             "there is no deployment to roll back to; see "
+             "`pulsar status`");
         return NULL;
     }
     /* With a change queued, each tool means something else by a rollback. */
     const json_t *queued = json_object_get(status, "staged");
     if (json_is_object(queued)) {
         g_autofree char *name = name_of(queued);
-        fail(error, PULSAR_ERROR_FAILED, "the next boot already starts %s; reboot, or discard it "
-             "with `ostree admin undeploy 0`", name);
+        fail(error, PULSAR_ERROR_FAILED,
+             "the next boot already starts %s; reboot, or discard it "
+             "with `ostree admin undeploy 0`",
+             name);
         return NULL;
     }
     const char *manager = layout_text(status, "manager");
     const char *argv[] = {manager, "rollback", NULL};
-    bool done = g_str_equal(manager, "ostree") ? deploy_again(target, error) : run_tool(argv, error);
+    bool done =
+        g_str_equal(manager, "ostree") ? deploy_again(target, error) : run_tool(argv, error);
     return done ? name_of(target) : NULL;
 }

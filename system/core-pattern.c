@@ -84,7 +84,8 @@ static char *find_fault(const char *pattern, const char **fix)
     g_autofree char *receiver = g_strndup(start, strcspn(start, " "));
     if (*pattern == '@' && g_str_has_prefix(receiver, HANDLER_SOCKET)) {
         *fix = "run `sudo systemctl restart systemd-coredumpd.service`";
-        return exists(receiver) ? NULL : g_strdup_printf("nothing listens for cores at %s", receiver);
+        return exists(receiver) ? NULL
+                                : g_strdup_printf("nothing listens for cores at %s", receiver);
     }
     if (!g_str_has_suffix(receiver, "/systemd-coredump"))
         return g_strdup_printf("cores go to %s, not to systemd-coredump", receiver);
@@ -117,7 +118,8 @@ bool core_pattern_reaches_systemd(GError **error)
 {
     g_autoptr(json_t) result = core_pattern_check(NULL);
     const char *fix = json_get_text(result, "detail");
-    return !fix || fail(error, PULSAR_ERROR_FAILED, "%s; %s", json_get_text(result, "summary"), fix);
+    return !fix ||
+           fail(error, PULSAR_ERROR_FAILED, "%s; %s", json_get_text(result, "summary"), fix);
 }
 
 uint64_t core_pattern_size_limit(void)

@@ -26,8 +26,9 @@ json_t *package_new(const char *name, const char *version, const char *source)
 json_t *package_change_new(const char *name, const char *action, const char *version,
                            const char *previous, int64_t time)
 {
-    json_t *change = json_pack("{so so so so}", "name", json_text(name), "action", json_text(action),
-                               "version", json_text(version), "previous", json_text(previous));
+    json_t *change =
+        json_pack("{so so so so}", "name", json_text(name), "action", json_text(action), "version",
+                  json_text(version), "previous", json_text(previous));
     json_take_text(change, "time", format_time(time));
     return change;
 }

@@ -5,7 +5,13 @@
 
 #define TIMEOUT_MS 2000
 
-enum { NAME, VERSION, SOURCE, INSTALL_TIME, FIELDS };
+enum {
+    NAME,
+    VERSION,
+    SOURCE,
+    INSTALL_TIME,
+    FIELDS
+};
 
 static bool keeps_system(void)
 {
@@ -50,7 +56,8 @@ static json_t *change(const char *name, int64_t from, int64_t until)
     g_auto(GStrv) fields = query("-q", name);
     if (!fields)
         return NULL;
-    int64_t time = (uint32_t)g_ascii_strtoull(fields[INSTALL_TIME], NULL, 10) * (int64_t)G_USEC_PER_SEC;
+    int64_t time =
+        (uint32_t)g_ascii_strtoull(fields[INSTALL_TIME], NULL, 10) * (int64_t)G_USEC_PER_SEC;
     return time >= from && time <= until
                ? package_change_new(name, "installed", fields[VERSION], NULL, time)
                : NULL;

@@ -21,7 +21,7 @@ static const char *release_of(const json_t *deployment)
 static bool read_summary(json_t *offer, const char *repo, const char *remote, const char *ref,
                          GError **error)
 {
-    const char *argv[] = {"ostree", "remote", "summary", "--repo", repo, "--", remote, NULL};
+    const char *argv[] = {"ostree", "remote", "summary", "--repo", repo, remote, NULL};
     g_autofree char *text = run_capture(argv, TIMEOUT_MS, NULL, error);
     if (!text)
         return false;
@@ -44,7 +44,7 @@ static bool read_summary(json_t *offer, const char *repo, const char *remote, co
 
 static bool read_local_ref(json_t *offer, const char *repo, const char *ref, GError **error)
 {
-    const char *argv[] = {"ostree", "rev-parse", "--repo", repo, "--", ref, NULL};
+    const char *argv[] = {"ostree", "rev-parse", "--repo", repo, ref, NULL};
     g_autofree char *checksum = run_capture(argv, TIMEOUT_MS, NULL, error);
     if (checksum)
         (void)sysroot_read_commit(offer, repo, g_strstrip(checksum));

@@ -41,5 +41,5 @@ def test_the_report_names_the_package_and_its_last_change(bed, manager):
     found = bed.pulsar("report", "--crash", crash.pid).json()["crash"]
     package = found["package"]
     assert (package["name"], package["version"], package["manager"]) == ("maps", "1.1-1", manager)
-    (change,) = found["history"]["changes"]
+    (change,) = found["changes"]
     assert (change["version"], change["previous"]) == ("1.1-1", None if manager == "rpm" else "1.0-1")

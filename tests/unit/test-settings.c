@@ -20,8 +20,8 @@ static void test_typed_forms_read_like_the_clean_one(void)
 static void test_error_names_the_line_and_not_the_value(void)
 {
     static const char *const mistakes[] = {
-        "[redact]\nvaleu = hunter2",  "[redcat]\nvalue = hunter2",      "[redact]\nhunter2",
-        "[report]\ndeep = hunter2",   "[terminal]\ncommand = 'hunter2", "\nvalue = hunter2",
+        "[redact]\nvaleu = hunter2",     "[redcat]\nvalue = hunter2",      "[redact]\nhunter2",
+        "[report]\ndeep = hunter2",      "[terminal]\ncommand = 'hunter2", "\nvalue = hunter2",
         "[redact]\nvalue = hunter2\xff",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++) {

@@ -93,4 +93,5 @@ executable(
   install_dir: private_libexecdir,
 )
 
+subdir('data/man')
 subdir('tests')

@@ -11,7 +11,7 @@ _pulsar() {
         files) _filedir ;;
         command) _command_offset $((cword - back)) ;;
         words)
-            # Never `compgen -W`: it would run what a crashed program put in its name.
+            # Never `compgen -W`: it would run a command that a candidate spells.
             while IFS=$'\t' read -r candidate _; do
                 printf -v candidate %q "$candidate"
                 [[ $candidate == "$cur"* ]] && COMPREPLY+=("$candidate")

@@ -13,7 +13,7 @@ function __pulsar_complete
             string join \n -- "$option"(__fish_complete_path (string replace --regex -- '^--[^=]*=' '' "$current"))
         case 'command *'
             set -l start (math (count $before) + 1 - (string split ' ' $answer[1])[2])
-            complete --do-complete (string join ' ' -- (string escape -- $before)[$start..] "$current")
+            complete --do-complete (string join ' ' -- (string escape -- $before[$start..]) "$current")
     end
 end
 

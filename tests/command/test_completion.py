@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from testbed import compile_victim, scratch
+from testbed import compile_victim
 
 HOSTILE = "zz$(touch ran)"
 SHELLS = {
@@ -26,10 +26,11 @@ echo recorded-$((1 + 1))
 
 @pytest.fixture(scope="module")
 def crash(module_bed):
-    victim = compile_victim("int main(void) { __builtin_trap(); }")
+    victim = compile_victim("int main(void) { __builtin_trap(); }", name="victim")
     module_bed.write("/home/tester/bin/pulsar", RECORDER)
     module_bed.write("/home/tester/some.core", "")
-    return module_bed.crash(module_bed.write(f"{scratch()}/{HOSTILE}", victim))
+    module_bed.write("/home/tester/.config/pulsar/config", f"[agent {HOSTILE}]\ncommand = true\n")
+    return module_bed.crash(victim)
 
 
 @pytest.fixture(scope="module", params=SHELLS)
@@ -40,8 +41,9 @@ def complete(request, module_bed, crash):
     # Without this folder, fish starts by reading every manual page on the machine.
     module_bed.write("/home/tester/.local/share/fish/generated_completions/none", "")
     path = f"/home/tester/bin:{module_bed.environment()['PATH']}"
-    module_bed.spawn("setsid", "--ctty", *argv, env={"TERM": "dumb", "PATH": path}, stdin=line,
-                     stdout=line, stderr=subprocess.STDOUT)
+    env = {"TERM": "dumb", "PATH": path, "XDG_DATA_DIRS": "/usr/local/share:/usr/share"}
+    module_bed.spawn("setsid", "--ctty", *argv, env=env, stdin=line, stdout=line,
+                     stderr=subprocess.STDOUT)
     os.close(line)
 
     def enter(keys):
@@ -61,12 +63,12 @@ def complete(request, module_bed, crash):
     ("rep", "report"),
     ("doctor crashes --js", "doctor crashes --json"),
     ("agent default clau", "agent default claude"),
+    ("report --crash vict", "report --crash victim"),
     ("report --crash lat", "report --crash latest"),
     ("report --text --crash=lat", "report --text --crash=latest"),
     ("report --core some.", "report --core some.core"),
     ("catch -- systemd-socket-act", "catch -- systemd-socket-activate"),
     ("catch cat some.", "catch cat some.core"),
-    ("compl", "compl"),
 ])
 def test_tab_finishes_the_word(complete, typed, expected):
     assert complete(typed) == expected.split()
@@ -77,6 +79,6 @@ def test_tab_offers_the_pid_of_a_crash(complete, crash):
     assert complete(f"report --crash {pid[:-1]}")[-1] == pid
 
 
-def test_program_name_stays_text(complete, module_bed):
-    assert complete("report --crash zz")[-1] == HOSTILE
+def test_candidate_stays_text(complete, module_bed):
+    assert complete("agent default zz")[-1] == HOSTILE
     assert not module_bed.path("/home/tester/ran").exists()

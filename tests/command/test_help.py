@@ -40,14 +40,14 @@ def test_word_like_no_command_gets_none(pulsar, typed):
 
 
 def manual(page):
-    result = run("man", "--warnings", "--local-file", BUILD / "data/man" / page,
+    result = run("man", "--warnings", "--local-file", page,
                  env={"PATH": "/usr/bin", "MANWIDTH": "1000", "LANG": "C.UTF-8"})
     assert result.stderr == ""
     return result.stdout
 
 
 def test_manual_has_every_command_and_option(pulsar):
-    page = manual("pulsar.1")
+    page = manual(BUILD / "data/man/pulsar.1")
     for path, text in list(helps(pulsar))[1:]:
         section = re.search(rf"^   pulsar {' '.join(path)}\b.*?Example:", page, re.M | re.S)[0]
         for option in re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.M):
@@ -55,8 +55,9 @@ def test_manual_has_every_command_and_option(pulsar):
 
 
 def test_settings_manual_has_every_key():
-    page = manual("pulsar-config.5")
-    keys = re.findall(r'\{"(\w+)[^"]*", "([\w-]+)", VALUE_', (SOURCE / "base/settings.c").read_text())
+    page = manual(SOURCE / "data/man/pulsar-config.5")
+    table = (SOURCE / "base/settings.c").read_text()
+    keys = re.findall(r'\{"(\w+)[^"]*", "([\w-]+)", VALUE_', table)
     assert keys
     for section, key in keys:
-        assert re.search(rf"^   \[{section}[^[]*^       {key} =", page, re.M), (section, key)
+        assert re.search(rf"^   \[{section}(.|\n(?!   \[))*^       {key} =", page, re.M), (section, key)

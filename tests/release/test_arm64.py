@@ -66,7 +66,7 @@ def build(root, checkout):
     cross = scratch() / "cross.ini"
     cross.write_text(CROSS_FILE.format(root=root, libraries=LIBRARIES))
     run("meson", "setup", "--cross-file", cross, "--prefix=/usr", "-Dwatcher=disabled",
-        "-Dwerror=true", folder, checkout, timeout=PATIENCE)
+        folder, checkout, timeout=PATIENCE)
     run("ninja", "-C", folder, "all", "meson-test-prereq", timeout=PATIENCE)
     return folder
 

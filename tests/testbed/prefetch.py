@@ -3,8 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from .layers import coredump_package
+from .vm import disk_image
 
-DOWNLOADS = [coredump_package]
+DOWNLOADS = [coredump_package, disk_image]
 
 if __name__ == "__main__":
     with ThreadPoolExecutor() as pool:

@@ -36,7 +36,8 @@ json_t *package_change_new(const char *name, const char *action, const char *ver
 /* How far @name starts like the file or like one of its folders. */
 static size_t likeness(const char *name, const char *path)
 {
-    size_t best = 0;
+    /* Most programs not named like their package come from one such as coreutils. */
+    size_t best = strstr(name, "util") && strstr(path, "bin/") ? LIKENESS + 1 : 0;
     for (const char *part = path; (part = strchr(part, '/'));) {
         part++;
         size_t same = 0;
@@ -70,7 +71,9 @@ char *package_search_lists(const char *folder, const char *suffix, const char *i
             continue;
         size_t score = likeness(name, path);
         if (score <= LIKENESS) {
-            g_ptr_array_insert(later, score == LIKENESS ? 0 : -1, g_strdup(name));
+            /* dpkg names a library's list with its architecture, and such lists are short. */
+            bool library = strstr(path, ".so") && strchr(name, ':') && !strstr(name, "-dev:");
+            g_ptr_array_insert(later, score == LIKENESS || library ? 0 : -1, g_strdup(name));
             continue;
         }
         g_autofree char *file = g_strconcat(folder, "/", name, inner, NULL);

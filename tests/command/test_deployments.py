@@ -2,6 +2,7 @@
 
 import json
 import os
+import struct
 
 import pytest
 
@@ -145,3 +146,19 @@ def test_other_managers_are_asked_through_their_tool(bed, tool):
     assert (found["booted"]["version"], found["rollback"]["version"]) == ("2", "1")
     bed.pulsar("rollback", user=ROOT)
     assert bed.path("/run/rolled-back").exists()
+
+
+def test_a_booted_system_pins_the_running_deployment_and_sees_the_pending_one(sysroot, bed):
+    running, pending = sysroot.deploy(1), sysroot.deploy(2)
+    # What ostree's initramfs leaves: a GVariant a{sv} that names the root's folder.
+    root = (sysroot.path / f"ostree/deploy/demo/deploy/{running}.0").stat()
+    key = b"backing-root-device-inode\0"
+    entry = key.ljust(32, b"\0") + struct.pack("=QQ", root.st_dev, root.st_ino) + b"\0(tt)"
+    bed.write("/run/ostree-booted", entry + bytes([len(key), len(entry) + 1]))
+
+    status = bed.pulsar("status", "--json", env=sysroot.env).json()
+    assert (status["booted"]["checksum"], status["staged"]["checksum"]) == (running, pending)
+    assert bed.pulsar("update", "--check", "--json", env=sysroot.env, check=False).json()["staged"]
+    bed.pulsar("pin", "on", env=sysroot.env, user=ROOT)
+    status = bed.pulsar("status", "--json", env=sysroot.env).json()
+    assert [each["pinned"] for each in status["deployments"]] == [False, True]

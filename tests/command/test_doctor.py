@@ -102,3 +102,16 @@ def test_a_hung_bus_costs_a_note(module_bed, tmp_path):
         report = module_bed.pulsar("report", env=env, user=TESTER).json()
     assert any("user units are unknown" in note for note in report["units"]["notes"])
     assert report["manifest"]["kernel"]["release"]
+
+
+def test_the_report_lists_an_installed_flatpak(bed):
+    bed.run("sh", "-ec", """
+        mkdir -p app/files app/export
+        printf '[Application]\\nname=org.example.Tiles\\nruntime=org.example.Base/%s/1\\n' \\
+            $(flatpak --default-arch) >app/metadata
+        flatpak build-export repo app stable
+        flatpak --user remote-add --no-gpg-verify local repo
+        flatpak --user install --noninteractive --no-deps local org.example.Tiles""")
+    (app,) = bed.pulsar("report").json()["flatpak"]["apps"]
+    assert (app["id"], app["branch"], app["origin"]) == ("org.example.Tiles", "stable", "local")
+    assert app["runtime"].startswith("org.example.Base/")

@@ -1,4 +1,4 @@
-"""Deployments on a real ostree sysroot; rpm-ostree and bootc are stand-ins that print their shapes."""
+"""Deployments on a real ostree sysroot; rpm-ostree and bootc are stand-ins."""
 
 import json
 import os
@@ -130,7 +130,7 @@ SHAPES = {
         {"osname": "os", "checksum": "2" * 64, "version": "2", "booted": True},
         {"osname": "os", "checksum": "1" * 64, "version": "1", "booted": False},
     ]}, "exit 77", "exit 0"),
-    "bootc": ({"status": {"staged": None, "booted": bootc_entry("2"), "rollback": bootc_entry("1")}},
+    "bootc": ({"status": {"booted": bootc_entry("2"), "rollback": bootc_entry("1")}},
               "echo No changes in: example.org/os", "echo Update available for: example.org/os"),
 }
 
@@ -139,7 +139,8 @@ SHAPES = {
 def test_other_managers_are_asked_through_their_tool(bed, tool):
     shape, current, newer = SHAPES[tool]
     for upgrade, status in ((current, 0), (newer, 10), ("exit 1", 1)):
-        bed.write(f"/usr/bin/{tool}", f"#!/bin/sh\ncase $1 in\nstatus) echo '{json.dumps(shape)}';;\n"
+        bed.write(f"/usr/bin/{tool}",
+                  f"#!/bin/sh\ncase $1 in\nstatus) echo '{json.dumps(shape)}';;\n"
                   f"upgrade) {upgrade};;\nrollback) touch /run/rolled-back;;\nesac\n", mode=0o755)
         assert bed.pulsar("update", "--check", check=False).returncode == status
     found = bed.pulsar("status", "--json").json()

@@ -1,4 +1,4 @@
-"""The doctor's system checks, each broken as it breaks on real machines, and the machine's facts."""
+"""The doctor's system checks, each broken as on real machines, and the machine's facts."""
 
 import os
 import socket
@@ -111,7 +111,7 @@ def test_the_report_lists_an_installed_flatpak(bed):
             $(flatpak --default-arch) >app/metadata
         flatpak build-export repo app stable
         flatpak --user remote-add --no-gpg-verify local repo
-        flatpak --user install --noninteractive --no-deps local org.example.Tiles""")
-    (app,) = bed.pulsar("report").json()["flatpak"]["apps"]
+        flatpak --user install --noninteractive --no-deps local org.example.Tiles""", user=ROOT)
+    (app,) = bed.pulsar("report", user=ROOT).json()["flatpak"]["apps"]
     assert (app["id"], app["branch"], app["origin"]) == ("org.example.Tiles", "stable", "local")
     assert app["runtime"].startswith("org.example.Base/")

@@ -21,7 +21,8 @@ INSTALL = {
         mkdir -p /etc/rpm && echo '%_dbpath /var/lib/rpm' >/etc/rpm/macros
         printf 'Name: maps\\nVersion: %s\\nRelease: 1\\nSummary: s\\nLicense: MIT\\nAutoReqProv: no
 %%description\\n%%files\\n/usr/bin/tilecache\\n' $1 >maps.spec
-        rpmbuild -bb --noclean --buildroot $PWD/root -D "_rpmdir $PWD" -D '_build_id_links none' maps.spec
+        rpmbuild -bb --noclean --buildroot $PWD/root -D "_rpmdir $PWD" \\
+            -D '_build_id_links none' maps.spec
         rpm -U --nodeps */maps-$1-1.*.rpm""",
 }
 
@@ -42,4 +43,5 @@ def test_the_report_names_the_package_and_its_last_change(bed, manager):
     package = found["package"]
     assert (package["name"], package["version"], package["manager"]) == ("maps", "1.1-1", manager)
     (change,) = found["changes"]
-    assert (change["version"], change["previous"]) == ("1.1-1", None if manager == "rpm" else "1.0-1")
+    assert change["version"] == "1.1-1"
+    assert change["previous"] == (None if manager == "rpm" else "1.0-1")

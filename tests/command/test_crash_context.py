@@ -1,0 +1,153 @@
+"""Which crash a report finds in the journal, and the lines and history that come with it."""
+
+import time
+
+import pytest
+
+from testbed import NEIGHBOUR, ROOT, compile_victim
+from testbed.entries import crash_fields, export_journal, receive_journal
+
+TALKER = """
+#include <stdio.h>
+int evict(void) { return *(volatile int *)0; }
+int load(void) { return *(volatile int *)8; }
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++)
+        fprintf(stderr, "%s\\n", argv[i]);
+    return argc == 2 ? load() : evict();
+}
+"""
+
+
+def victim():
+    return compile_victim(TALKER, name="tiles")
+
+
+def report(bed, wanted, *options, **keywords):
+    return bed.pulsar("report", "--crash", wanted, *options, **keywords).json()["crash"]
+
+
+def messages(crash):
+    return [line["message"] for line in crash["journal"]]
+
+
+def test_lines_are_the_processs_own_with_repeats_folded(bed):
+    bed.crash(victim(), "another", "process")
+    crash = bed.crash(victim(), "start", "retry", "retry", "retry", "full")
+    bed.log({"MESSAGE": "forged", "_PID": crash.pid, "SYSLOG_PID": crash.pid})
+    lines = report(bed, crash.pid)["journal"]
+    assert [(line["message"], line["repeats"]) for line in lines] == [
+        ("start", 1), ("retry", 3), ("full", 1)]
+    assert all(line["offset_ms"] <= 0 for line in lines)
+
+
+def test_crash_is_found_by_name_and_as_latest(bed):
+    first = bed.crash(victim(), core=False)
+    last = bed.crash("/usr/bin/python3", "-c", "import os; os.abort()", core=False)
+    assert report(bed, "Tiles")["pid"] == report(bed, victim())["pid"] == first.pid
+    assert report(bed, "latest")["pid"] == last.pid
+
+
+def test_history_counts_one_bug_up_to_that_crash(bed):
+    first = bed.crash(victim())
+    before = report(bed, first.pid)
+    bed.crash(victim())
+    assert report(bed, first.pid)["history"] == before["history"]
+    bed.reboot()
+    other_bug = report(bed, bed.crash(victim(), "load").pid)
+    bed.crash(victim())
+    last = report(bed, bed.crash(victim()).pid)
+    assert last["signature"] == before["signature"] != other_bug["signature"]
+    assert other_bug["history"]["count"] == 1
+    assert last["history"].items() >= {"count": 4, "count_this_boot": 2, "by": "signature",
+                                       "first_seen": before["history"]["first_seen"]}.items()
+
+
+def test_history_without_stacks_counts_by_program(bed):
+    for _ in range(4):
+        crash = bed.crash(victim(), core=False)
+    assert report(bed, crash.pid)["history"].items() >= {"count": 4, "by": "program"}.items()
+
+
+@pytest.mark.parametrize("wanted, status, words", [
+    ("999999", 1, "no crash with PID 999999"), ("nothing", 1, "no crash of 'nothing'"),
+    ("12x", 2, "neither a PID"), ("0", 2, "neither a PID"), ("9" * 30, 2, "neither a PID"),
+])
+def test_unknown_crash_gets_one_message(module_bed, wanted, status, words):
+    result = module_bed.pulsar("report", "--crash", wanted, check=False)
+    assert (result.returncode, result.stdout) == (status, "") and words in result.stderr
+
+
+def test_another_users_crash_is_refused(bed):
+    crash = bed.crash(victim(), user=NEIGHBOUR)
+    result = bed.pulsar("report", "--crash", crash.pid, check=False)
+    assert (result.returncode, result.stdout) == (1, "") and "another user's" in result.stderr
+    assert report(bed, crash.pid, user=ROOT)["pid"] == crash.pid
+
+
+def test_core_path_is_confined(bed):
+    fields = crash_fields(bed, bed.crash(victim()))
+    bed.log({**fields, "COREDUMP_PID": 7777,
+             "COREDUMP_FILENAME": "/var/lib/systemd/coredump/../../../../etc/passwd"})
+    assert "was not opened" in str(report(bed, 7777)["gaps"])
+
+
+def test_shell_is_offered_this_boots_crashes(bed):
+    crash = bed.crash(victim(), core=False)
+    offered = bed.pulsar("complete", "report", "--crash", "").stdout.split()
+    assert {"latest", "tiles", str(crash.pid)} <= set(offered)
+
+
+def with_past(bed, folder, crash, *entries):
+    """Reports on `crash` after entries that only the kernel, systemd or time could make.
+
+    Each is (seconds before the crash, fields). systemd-journal-remote writes the journal.
+    """
+    real = bed.journal(f"COREDUMP_PID={crash.pid}")[0]
+    text = "".join(
+        "".join(f"{name}={value}\n" for name, value in {
+            **{clock: int(real[clock]) - int(before * 1e6)
+               for clock in ("__REALTIME_TIMESTAMP", "__MONOTONIC_TIMESTAMP")},
+            "_BOOT_ID": bed.boot_id, **fields}.items()) + "\n"
+        for before, fields in entries)
+    (folder / "past.export").write_text(text)
+    receive_journal(folder / "past.export", folder)
+    receive_journal(export_journal(bed, folder / "bed.export"), folder)
+    return report(bed, crash.pid, "--directory", folder)
+
+
+@pytest.fixture
+def aged_bed(bed):
+    """The journal's clock counts from the host's boot, and must have room for a past."""
+    time.sleep(max(0.0, 60 - time.monotonic()))
+    return bed
+
+
+def test_an_earlier_owner_of_the_pid_is_left_out(aged_bed, tmp_path):
+    crash = aged_bed.crash(victim())
+    own = {"_PID": crash.pid, "_UID": 1000}
+    found = with_past(
+        aged_bed, tmp_path, crash,
+        (50, {**own, "_EXE": "/usr/bin/mail", "MESSAGE": "an earlier process"}),
+        (30, {**own, "_EXE": "/usr/bin/bash", "MESSAGE": "wrapper"}),
+        (29, {**own, "_EXE": victim(), "MESSAGE": "started"}),
+        (20, {**own, "_UID": 1001, "MESSAGE": "another user"}),
+        (10, {**own, "_BOOT_ID": "1" * 32, "MESSAGE": "another boot"}))
+    assert messages(found) == ["wrapper", "started"]
+
+
+def test_manager_and_kernel_lines_that_bear_on_the_crash_are_kept(aged_bed, tmp_path):
+    crash = aged_bed.crash(victim(), unit="tiles.service")
+    kernel, manager = {"_TRANSPORT": "kernel"}, {"_UID": 1000, "_COMM": "systemd"}
+    found = str(with_past(
+        aged_bed, tmp_path, crash,
+        (55, {**kernel, "MESSAGE": "Out of memory: long ago"}),
+        (3, {**kernel, "MESSAGE": "amdgpu: ring gfx timeout"}),
+        (3, {**kernel, "MESSAGE": "usb 1-1: new device"}),
+        (2, {**kernel, "MESSAGE": f"avc:  denied  {{ read }} for  pid={crash.pid} comm=tiles"}),
+        (2, {**kernel, "MESSAGE": "avc:  denied  { write } for  pid=1 comm=other"}),
+        (1, {**manager, "USER_UNIT": "tiles.service", "MESSAGE": "Watchdog timeout"}),
+        (1, {**manager, "_UID": 1001, "USER_UNIT": "tiles.service", "MESSAGE": "forged"})))
+    assert all(words in found for words in ("ring gfx", "{ read }", "Watchdog timeout"))
+    assert not any(words in found for words in ("long ago", "new device", "{ write }", "forged"))

@@ -128,20 +128,35 @@ static void doubt_unread_files(const Journal *journal, const char *folder, GHash
     }
 }
 
+/* sd-journal also reads subfolders that are named after a machine, as in /var/log/journal. */
+static void doubt_gathered_files(const Journal *journal, GHashTable *opened, GPtrArray *doubts)
+{
+    doubt_unread_files(journal, journal->directory, opened, doubts);
+    g_autoptr(GDir) folders = g_dir_open(journal->directory, 0, NULL);
+    for (const char *name; folders && (name = g_dir_read_name(folders));) {
+        g_autofree char *folder = g_build_filename(journal->directory, name, NULL);
+        if (sd_id128_from_string(name, NULL) >= 0)
+            doubt_unread_files(journal, folder, opened, doubts);
+    }
+}
+
 GPtrArray *access_doubts(const Journal *journal)
 {
     GPtrArray *doubts = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) opened = open_files();
-    if (journal->directory) {
-        doubt_unread_files(journal, journal->directory, opened, doubts);
-        return doubts;
-    }
-
     const char *const parents[] = {PERSISTENT_FOLDER, VOLATILE_FOLDER};
-    for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
+    for (size_t i = 0; !journal->directory && i < G_N_ELEMENTS(parents); i++) {
         g_autofree char *folder = g_build_filename(parents[i], journal->machine_id, NULL);
         doubt_unread_files(journal, folder, opened, doubts);
     }
+    if (journal->directory)
+        doubt_gathered_files(journal, opened, doubts);
+    if (journal->met_damage)
+        g_ptr_array_add(doubts, g_strdup("some crash entries are damaged or incomplete, and were "
+                                         "left out; see 'journalctl --verify'"));
+    if (journal->directory)
+        return doubts;
+
     if (journald_sets_none("Storage"))
         g_ptr_array_add(doubts, g_strdup("journald has Storage=none, so it drops new crashes; "
                                          "remove that from /etc/systemd/journald.conf"));

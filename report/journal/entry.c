@@ -157,51 +157,26 @@ static bool may_speak_for(const Journal *journal, int64_t sender, int64_t uid)
     return journal->directory ? sender < FIRST_REGULAR_UID : sender == handler_uid();
 }
 
-static void match_sender_and_user(Journal *journal, uid_t uid)
+void entry_match_believable(Journal *journal, uid_t uid)
 {
     reader_match(journal, "COREDUMP_UID=%u", uid);
     reader_match(journal, "_UID=%u", uid);
     reader_match(journal, "_UID=0");
-    if (uid >= FIRST_REGULAR_UID)
-        return;
-
-    g_autoptr(GPtrArray) senders = reader_values(journal, "_UID");
-    for (size_t i = 0; i < senders->len; i++) {
-        int64_t sender = field_to_number(senders->pdata[i]);
-        if (sender < FIRST_REGULAR_UID && may_speak_for(journal, sender, uid))
-            reader_match(journal, "_UID=%s", (char *)senders->pdata[i]);
-    }
+    if (uid < FIRST_REGULAR_UID)
+        reader_match(journal, "_UID=%u", handler_uid());
 }
 
-static void match_crashes(Journal *journal)
+void entry_match_all(Journal *journal)
 {
     sd_journal_flush_matches(journal->entries);
     reader_match(journal, "MESSAGE_ID=" CRASH_MESSAGE_ID);
-    (void)sd_journal_add_conjunction(journal->entries);
-}
-
-void entry_match_user(Journal *journal, uid_t uid)
-{
-    match_crashes(journal);
-    match_sender_and_user(journal, uid);
-    (void)sd_journal_add_conjunction(journal->entries);
 }
 
 void entry_match_visible(Journal *journal)
 {
-    match_crashes(journal);
-    match_sender_and_user(journal, journal->uid);
-    if (journal->uid == 0 || journal->directory) {
-        g_autoptr(GPtrArray) users = reader_values(journal, "COREDUMP_UID");
-        for (size_t i = 0; i < users->len; i++) {
-            int64_t uid = field_to_number(users->pdata[i]);
-            if (uid < 0 || uid >= UINT32_MAX || uid == journal->uid)
-                continue;
-            (void)sd_journal_add_disjunction(journal->entries);
-            match_sender_and_user(journal, (uid_t)uid);
-        }
-    }
-    (void)sd_journal_add_conjunction(journal->entries);
+    entry_match_all(journal);
+    if (journal->uid != 0 && !journal->directory)
+        reader_match(journal, "COREDUMP_UID=%u", journal->uid);
 }
 
 /* Cores are named core.COMM.UID.BOOT.PID.TIME, with any dot in COMM escaped. */
@@ -278,9 +253,13 @@ Crash *entry_read(Journal *journal, EntryDepth depth)
     int64_t pid = fields_number(&fields, FIELD_PID);
     int64_t uid = fields_number(&fields, FIELD_UID);
     int64_t signal = fields_number(&fields, FIELD_SIGNAL);
-    if (pid <= 0 || pid > INT_MAX || uid < 0 || uid >= UINT32_MAX || signal <= 0 ||
-        signal >= NSIG || !fields.text[FIELD_BOOT] ||
-        !may_speak_for(journal, fields_number(&fields, FIELD_SENDER), uid))
+    int64_t sender = fields_number(&fields, FIELD_SENDER);
+    bool believed = may_speak_for(journal, sender, uid) && sender >= 0;
+    bool whole = pid > 0 && pid <= INT_MAX && uid >= 0 && uid < UINT32_MAX && signal > 0 &&
+                 signal < NSIG && fields.text[FIELD_BOOT];
+    /* journald always names the sender, so only damage leaves that out. */
+    journal->met_damage |= sender < 0 || (believed && !whole);
+    if (!believed || !whole)
         return NULL;
 
     Crash *crash = crash_new();

@@ -14,11 +14,15 @@ typedef enum {
     ENTRY_WHOLE,
 } EntryDepth;
 
-/* Replaces the matches with believable crashes of @uid. Further matches narrow them. */
-void entry_match_user(Journal *journal, uid_t uid);
+/* Replaces the matches with all that claim to be crashes; entry_read() drops the forged ones. */
+void entry_match_all(Journal *journal);
 
-/* The same for everyone whose crashes this reader is shown. */
+/* The same for the users whose crashes this reader is shown. */
 void entry_match_visible(Journal *journal);
+
+/* Narrows the matches to believable crashes of @uid, for entries that will not be read. It is
+ * slow, since the sender's index holds every line that they ever logged. */
+void entry_match_believable(Journal *journal, uid_t uid);
 
 /* The current entry; NULL if it is forged or lacks a PID, user or signal. */
 Crash *entry_read(Journal *journal, EntryDepth depth);

@@ -126,11 +126,8 @@ static Tally tally_up(Journal *journal, const Crash *crash, const char *signatur
         if (g_strcmp0(its_signature, signature) != 0)
             continue;
 
-        uint64_t uptime = 0;
-        sd_id128_t boot = SD_ID128_NULL;
-        (void)sd_journal_get_monotonic_usec(journal->entries, &uptime, &boot);
         tally.count++;
-        tally.count_this_boot += g_strcmp0(SD_ID128_TO_STRING(boot), crash->boot_id) == 0;
+        tally.count_this_boot += reader_is_from_boot(journal, crash->boot_id);
         tally.first_seen = MIN(tally.first_seen, earlier ? earlier->time : sighting->logged);
     }
     return tally;

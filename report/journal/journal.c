@@ -50,7 +50,7 @@ static Crash *read_newest(Journal *journal)
 {
     Crash *crash = NULL;
     (void)sd_journal_seek_tail(journal->entries);
-    while (!crash && sd_journal_previous(journal->entries) > 0)
+    while (!crash && reader_step_back(journal))
         crash = entry_read(journal, ENTRY_WHOLE);
     return crash;
 }
@@ -71,8 +71,7 @@ static bool is_another_users(Journal *journal, pid_t pid)
 {
     if (journal->uid == 0 || journal->directory)
         return false;
-    sd_journal_flush_matches(journal->entries);
-    reader_match(journal, "MESSAGE_ID=" CRASH_MESSAGE_ID);
+    entry_match_all(journal);
     reader_match(journal, "COREDUMP_PID=%d", pid);
     g_autoptr(Crash) crash = read_newest(journal);
     return crash || another_user_has_core(journal, pid);
@@ -168,7 +167,8 @@ int journal_follow(Journal *journal, const char *cursor, GError **error)
         fail_errno(error, descriptor, "cannot watch the journal");
         return -1;
     }
-    entry_match_user(journal, journal->uid);
+    entry_match_all(journal);
+    reader_match(journal, "COREDUMP_UID=%u", journal->uid);
     reader_match(journal, "_BOOT_ID=%s", journal->boot_id);
 
     /* Another boot's cursor would be placed by a clock that may have been set back since. */

@@ -105,7 +105,8 @@ static bool add_line(const Search *search, json_t *lines, const char *source, co
 static int64_t find_earlier_death(Search *search)
 {
     search->steps = 0;
-    entry_match_user(search->journal, search->crash->uid);
+    entry_match_all(search->journal);
+    entry_match_believable(search->journal, search->crash->uid);
     reader_match(search->journal, "_BOOT_ID=%s", search->crash->boot_id);
     reader_match(search->journal, "COREDUMP_PID=%d", search->crash->pid);
     while (search_step(search, 0))

@@ -57,6 +57,21 @@ int64_t reader_time(Journal *journal)
     return (int64_t)usec;
 }
 
+bool reader_step_back(Journal *journal)
+{
+    int result = sd_journal_previous(journal->entries);
+    journal->met_damage |= result < 0;
+    return result > 0;
+}
+
+bool reader_is_from_boot(Journal *journal, const char *boot_id)
+{
+    uint64_t uptime = 0;
+    sd_id128_t boot = SD_ID128_NULL;
+    (void)sd_journal_get_monotonic_usec(journal->entries, &uptime, &boot);
+    return g_strcmp0(SD_ID128_TO_STRING(boot), boot_id) == 0;
+}
+
 char *reader_cursor(Journal *journal)
 {
     char *cursor = NULL;

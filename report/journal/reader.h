@@ -20,6 +20,7 @@ struct Journal {
     char boot_id[SD_ID128_STRING_MAX];
     char machine_id[SD_ID128_STRING_MAX];
     char *followed; /* the cursor of the last crash that the follower passed */
+    bool met_damage; /* an entry could not be read */
     Fd stored_core; /* a core taken out of the journal, in memory */
 };
 
@@ -34,6 +35,12 @@ int64_t reader_number(Journal *journal, const char *field);
 
 /* When the current entry was written, in microseconds. */
 int64_t reader_time(Journal *journal);
+
+/* Steps to the entry before. False at the start, and where the journal is damaged. */
+bool reader_step_back(Journal *journal);
+
+/* Whether the current entry is from the boot with that ID. */
+bool reader_is_from_boot(Journal *journal, const char *boot_id);
 
 char *reader_cursor(Journal *journal);
 

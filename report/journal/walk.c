@@ -27,10 +27,10 @@ static void family_free(void *data)
     g_free(family);
 }
 
+/* Not the boot: to search its index of every line costs more than to step over old crashes. */
 static void match_scope(Walk *walk)
 {
-    if (!walk->scope.all_boots)
-        reader_match(walk->journal, "_BOOT_ID=%s", walk->journal->boot_id);
+    entry_match_visible(walk->journal);
     if (walk->scope.executable)
         reader_match(walk->journal, "COREDUMP_EXE=%s", walk->scope.executable);
 }
@@ -43,7 +43,6 @@ Walk *walk_new(Journal *journal, const WalkScope *scope)
     walk->families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, family_free);
     walk->members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-    entry_match_visible(journal);
     match_scope(walk);
     (void)sd_journal_seek_tail(journal->entries);
     return walk;
@@ -61,7 +60,6 @@ void walk_free(Walk *walk)
 /* Enters every entry that the matches allow, apart from those in @except, into @table. */
 static void collect(Walk *walk, GHashTable *table, void *value, GHashTable *except)
 {
-    match_scope(walk);
     (void)sd_journal_seek_tail(walk->journal->entries);
     while (sd_journal_previous(walk->journal->entries) > 0) {
         g_autofree char *cursor = reader_cursor(walk->journal);
@@ -101,7 +99,7 @@ static void look_up_members(Walk *walk, Family *family, const char *cursor)
 
     sd_journal_flush_matches(journal->entries);
     reader_match(journal, "COREDUMP_EXE=%s", crash->executable);
-    reader_match(journal, "COREDUMP_UID=%u", crash->uid);
+    entry_match_believable(journal, crash->uid);
     if (!plain) {
         reader_match(journal, "COREDUMP_CMDLINE=%s", command_line);
         if (crash->directory)
@@ -111,7 +109,6 @@ static void look_up_members(Walk *walk, Family *family, const char *cursor)
     }
     collect(walk, walk->members, family, plain ? walk->unusual : NULL);
 
-    entry_match_visible(journal);
     match_scope(walk);
     (void)sd_journal_seek_cursor(journal->entries, cursor);
     (void)sd_journal_previous(journal->entries);
@@ -154,10 +151,11 @@ static const Family *read_family(Walk *walk)
 
 const Sighting *walk_next(Walk *walk)
 {
-    while (sd_journal_previous(walk->journal->entries) > 0) {
+    while (reader_step_back(walk->journal)) {
         /* Not the end: with several machines, or a clock set back, times are out of order. */
         int64_t logged = reader_time(walk->journal);
-        if (logged < walk->scope.since)
+        if (logged < walk->scope.since ||
+ (!walk->scope.all_boots && !reader_is_from_boot(walk->journal, walk->journal->boot_id)))
             continue;
 
         g_autofree char *cursor = reader_cursor(walk->journal);

@@ -105,15 +105,21 @@ def test_other_users_crashes_are_for_root_alone(bed):
     assert counts(bed, user=ROOT) == {"tiles": 1, "daemon": 1}
 
 
-def test_forged_and_malformed_entries_are_ignored(bed):
+def test_forged_entries_are_ignored(bed):
     bed.run("usermod", "-aG", "systemd-journal", "tester", user=ROOT)
     fields = crash_fields(bed, bed.crash(victim()))
     bed.log(fields, {**fields, "COREDUMP_UID": 0}, {**fields, "_UID": 1000}, user=NEIGHBOUR)
-    bed.log({**fields, "COREDUMP_PID": "-1"}, {**fields, "COREDUMP_SIGNAL": "x"})
-    for _ in range(2):
-        assert counts(bed) == counts(bed, user=ROOT) == {"tiles": 1}
+    assert counts(bed) == counts(bed, user=ROOT) == {"tiles": 1}
+    # From a program's second crash on, they are counted through the journal's index.
     bed.log(fields, fields)
     assert counts(bed) == counts(bed, user=ROOT) == {"tiles": 3}
+
+
+def test_malformed_entries_are_left_out_with_a_note(bed):
+    fields = crash_fields(bed, bed.crash(victim(), core=False))
+    bed.log({**fields, "COREDUMP_PID": "-1"}, {**fields, "COREDUMP_SIGNAL": "x"})
+    assert counts(bed) == {"tiles": 1}
+    assert "Incomplete: some crash entries" in bed.pulsar("doctor", "crashes").stdout
 
 
 def test_hostile_names_stay_on_their_line(bed):

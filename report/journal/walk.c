@@ -2,6 +2,9 @@
 
 #include "report/journal/entry.h"
 
+/* So few entries are read sooner than the index is searched. */
+#define FEW_PROGRAMS 8
+
 /* Crashes that are bound to have one identity, because the fields it comes from are equal. */
 typedef struct {
     Crash *crash;
@@ -85,7 +88,8 @@ static GHashTable *find_unusual(Walk *walk)
     return unusual;
 }
 
-static void look_up_members(Walk *walk, Family *family, const char *cursor)
+/* Unless @family is plain, the current entry must be one of its own. It is lost either way. */
+static void look_up_members(Walk *walk, Family *family)
 {
     Journal *journal = walk->journal;
     const Crash *crash = family->crash;
@@ -108,10 +112,19 @@ static void look_up_members(Walk *walk, Family *family, const char *cursor)
             reader_match(journal, "COREDUMP_CGROUP=%s", crash->cgroup);
     }
     collect(walk, walk->members, family, plain ? walk->unusual : NULL);
+}
 
+static void look_up_if_plain(G_GNUC_UNUSED void *key, void *family, void *walk)
+{
+    if (!((Family *)family)->looked_up && identity_is_plain(((Family *)family)->identity))
+        look_up_members(walk, family);
+}
+
+static void return_to(Walk *walk, const char *cursor)
+{
     match_scope(walk);
-    (void)sd_journal_seek_cursor(journal->entries, cursor);
-    (void)sd_journal_previous(journal->entries);
+    (void)sd_journal_seek_cursor(walk->journal->entries, cursor);
+    (void)reader_step_back(walk->journal);
 }
 
 static char *family_key(const Family *family)
@@ -143,9 +156,17 @@ static const Family *read_family(Walk *walk)
         g_clear_pointer(&crash->environment, g_strfreev);
         g_hash_table_insert(walk->families, g_steal_pointer(&key),
                             g_steal_pointer(&walk->unshared));
+        unsigned programs = g_hash_table_size(walk->families);
+        if (programs < FEW_PROGRAMS)
+            return family;
+        if (programs == FEW_PROGRAMS)
+            g_hash_table_foreach(walk->families, look_up_if_plain, walk);
+        else
+            look_up_if_plain(NULL, family, walk);
     } else if (!known->looked_up) {
-        look_up_members(walk, known, crash->cursor);
+        look_up_members(walk, known);
     }
+    return_to(walk, crash->cursor);
     return family;
 }
 

@@ -3,8 +3,8 @@
 /* Walks the crashes that this reader may see, newest first, naming the program of each.
  *
  * Reading an entry means unpacking all its compressed fields, which costs twenty times more than
- * stepping over it. So once a program has been met twice, the journal's index is asked for its
- * other crashes, and those are recognised by their cursors alone. */
+ * stepping over it. So once a program has been met twice, or many programs once, the journal's
+ * index is asked for their other crashes, and those are recognised by their cursors alone. */
 
 #include "report/journal/identity.h"
 #include "report/journal/reader.h"

@@ -71,6 +71,13 @@ def test_scripts_and_helpers_are_counted_apart(bed):
     assert counts(bed) == {"backup.py": 3, "sync.py": 1, "tiles": 5, "tiles (renderer)": 2}
 
 
+def test_many_programs_are_all_counted(bed):
+    fields = crash_fields(bed, bed.crash(victim(), core=False))
+    names = [f"program{number}" for size in range(1, 13) for number in range(size)]
+    bed.log(*({**fields, "COREDUMP_EXE": f"/bin/{name}"} for name in names))
+    assert counts(bed) == {"tiles": 1, **{name: names.count(name) for name in names}}
+
+
 def test_flatpak_is_named_by_its_id(bed):
     for number in range(3):
         bed.crash(victim(), core=False, unit=f"app-flatpak-org.example.Tiles-{number}.scope")

@@ -56,10 +56,10 @@ static void append_verdict(GString *out, const json_t *row, const char *key)
 }
 
 static const Column columns[] = {
-    {"PROGRAM", "program", append_text},   {"SIGNATURE", "signature", append_text},
-    {"IN", "function", append_text},       {"COUNT", "count", append_number},
-    {"LAST", "time", append_time},         {"SIGNAL", "signal", append_text},
-    {"PID", "pid", append_number},         {"HOSTS", "hosts", append_hosts},
+    {"PROGRAM", "program", append_text},     {"SIGNATURE", "signature", append_text},
+    {"IN", "function", append_text},         {"COUNT", "count", append_number},
+    {"LAST", "time", append_time},           {"SIGNAL", "signal", append_text},
+    {"PID", "pid", append_number},           {"HOSTS", "hosts", append_hosts},
     {"ANNOUNCED", "reason", append_verdict},
 };
 

@@ -24,9 +24,8 @@ static const char *module_name(const json_t *frame)
 static bool is_runtime(const char *module)
 {
     static const char *const prefixes[] = {
-        "libc.so",   "libc-2.",   "libpthread", "ld-linux", "ld-musl",
-        "libstdc++", "libc++",    "libgcc_s",   "libasan",  "libubsan",
-        "libglib-2", "linux-vdso",
+        "libc.so", "libc-2.",  "libpthread", "ld-linux", "ld-musl",   "libstdc++",
+        "libc++",  "libgcc_s", "libasan",    "libubsan", "libglib-2", "linux-vdso",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(module, prefixes[i]))
@@ -38,8 +37,15 @@ static bool is_runtime(const char *module)
 static bool is_plumbing(const json_t *frame)
 {
     static const char *const prefixes[] = {
-        "_ZN3std3sys", "_ZN3std7process5abort", "_ZN3std9panicking", "_ZN4core9panicking",
-        "_ZN11panic_abort", "__rust_", "rust_", "runtime.", "faulthandler_",
+        "_ZN3std3sys",
+        "_ZN3std7process5abort",
+        "_ZN3std9panicking",
+        "_ZN4core9panicking",
+        "_ZN11panic_abort",
+        "__rust_",
+        "rust_",
+        "runtime.",
+        "faulthandler_",
     };
     const char *function = json_get_text(frame, "function");
     for (size_t i = 0; function && i < G_N_ELEMENTS(prefixes); i++)

@@ -3,7 +3,7 @@
 #include "base/format.h"
 #include "report/journal/entry.h"
 
-#define SECONDS(count) ((int64_t)(count) * G_USEC_PER_SEC)
+#define SECONDS(count) ((int64_t)(count)*G_USEC_PER_SEC)
 
 /* journald may store a process's last lines, and its manager's verdict, after the crash itself. */
 #define AFTERMATH SECONDS(2)
@@ -213,12 +213,12 @@ static bool mentions_any(const char *message, const char *const *words)
 
 static bool bears_on_crash(const Search *search, const char *message)
 {
-    static const char *const memory[] = {"Out of memory", "out of memory", "oom-kill",
+    static const char *const memory[] = {"Out of memory",           "out of memory",  "oom-kill",
                                          "page allocation failure", "Memory failure", NULL};
-    static const char *const drivers[] = {"[drm", "amdgpu", "radeon", "i915", "xe 0000",
-                                          "nouveau", "panfrost", "NVRM", NULL};
-    static const char *const troubles[] = {"ERROR", "error", "fault", "HANG", "hang", "reset",
-                                           "Reset", "timeout", "timed out", "Xid", "fail", NULL};
+    static const char *const drivers[] = {"[drm",    "amdgpu",   "radeon", "i915", "xe 0000",
+                                          "nouveau", "panfrost", "NVRM",   NULL};
+    static const char *const troubles[] = {"ERROR", "error",   "fault",     "HANG", "hang", "reset",
+                                           "Reset", "timeout", "timed out", "Xid",  "fail", NULL};
     static const char *const denials[] = {"avc: ", "apparmor=\"DENIED\"", "SECCOMP", "type=1326",
                                           NULL};
     if (mentions_any(message, denials)) {

@@ -19,9 +19,9 @@ struct Journal {
     uid_t uid;
     char boot_id[SD_ID128_STRING_MAX];
     char machine_id[SD_ID128_STRING_MAX];
-    char *followed; /* the cursor of the last crash that the follower passed */
+    char *followed;  /* the cursor of the last crash that the follower passed */
     bool met_damage; /* an entry could not be read */
-    Fd stored_core; /* a core taken out of the journal, in memory */
+    Fd stored_core;  /* a core taken out of the journal, in memory */
 };
 
 /* Adds a match. Those on one field are alternatives; different fields must all hold. */

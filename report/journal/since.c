@@ -8,8 +8,9 @@ static GDateTime *parse_span(const char *text, GDateTime *now)
         const char *name;
         int seconds;
     } units[] = {
-        {"seconds", 1}, {"secs", 1},     {"minutes", 60},   {"mins", 60},        {"hours", 3600},
-        {"hrs", 3600},  {"days", 86400}, {"weeks", 604800}, {"months", 2629800}, {"years", 31557600},
+        {"seconds", 1},      {"secs", 1},         {"minutes", 60}, {"mins", 60},
+        {"hours", 3600},     {"hrs", 3600},       {"days", 86400}, {"weeks", 604800},
+        {"months", 2629800}, {"years", 31557600},
     };
     g_auto(GStrv) parts = g_regex_split_simple("^-?(\\d{1,6}) *([a-z]+)(?: +ago)?$", text, 0, 0);
     for (size_t i = 0; g_strv_length(parts) > 2 && i < G_N_ELEMENTS(units); i++) {

@@ -176,7 +176,7 @@ const Sighting *walk_next(Walk *walk)
         /* Not the end: with several machines, or a clock set back, times are out of order. */
         int64_t logged = reader_time(walk->journal);
         if (logged < walk->scope.since ||
- (!walk->scope.all_boots && !reader_is_from_boot(walk->journal, walk->journal->boot_id)))
+            (!walk->scope.all_boots && !reader_is_from_boot(walk->journal, walk->journal->boot_id)))
             continue;
 
         g_autofree char *cursor = reader_cursor(walk->journal);

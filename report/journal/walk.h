@@ -11,8 +11,8 @@
 
 typedef struct {
     bool all_boots;
-    int64_t since; /* microseconds since the epoch, or 0 */
-    bool stacks;   /* read every entry, with its recorded stacks */
+    int64_t since;          /* microseconds since the epoch, or 0 */
+    bool stacks;            /* read every entry, with its recorded stacks */
     const char *executable; /* only crashes of this one, or NULL */
 } WalkScope;
 

@@ -31,7 +31,8 @@ static const Case cases[] = {
     {"lookalike-is-no-interpreter", "/usr/bin/sha256sum", "sha256sum a.sh", "sha256sum"},
     {"flatpak-by-unit", "/app/bin/maps", "maps", "org.gnome.Maps", NULL,
      "app-flatpak-org.gnome.Maps-4242.scope"},
-    {"flatpak-with-hyphen", "/app/bin/x", "x", "io.a.b-c", NULL, "app-flatpak-io.a.b\\x2dc-1.scope"},
+    {"flatpak-with-hyphen", "/app/bin/x", "x", "io.a.b-c", NULL,
+     "app-flatpak-io.a.b\\x2dc-1.scope"},
     {"flatpak-by-variable", "/app/bin/maps", "maps", "org.gnome.Maps", "FLATPAK_ID=org.gnome.Maps"},
     {"snap", "/snap/vlc/3777/usr/bin/vlc-bin", "vlc", "vlc"},
     {"appimage", "/tmp/.mount_KritaAb1/usr/bin/k", "k", "Krita.AppImage",
@@ -48,7 +49,8 @@ static const Case cases[] = {
     {"type-option-is-no-role", "/usr/bin/fd", "fd --type=file", "fd"},
     {"firefox-tab", "/usr/lib/firefox/firefox", "firefox -contentproc 3 tab",
      "firefox (content process)"},
-    {"firefox-gpu", "/usr/lib/firefox/firefox", "firefox -contentproc gpu", "firefox (GPU process)"},
+    {"firefox-gpu", "/usr/lib/firefox/firefox", "firefox -contentproc gpu",
+     "firefox (GPU process)"},
     {"webkit", "/usr/libexec/WebKitWebProcess", "WebKitWebProcess 7",
      "org.gnome.Epiphany (web process)", NULL, "app-gnome-org.gnome.Epiphany-77.scope"},
     {"flatpak-helper", "/app/extra/slack", "slack --type=gpu-process",
@@ -97,7 +99,8 @@ static void test_key_tells_programs_apart(void)
     g_assert_false(are_one_program(RUN("/usr/bin/perl", "perl /a/x.pl"),
                                    RUN("/usr/bin/perl", "perl /b/x.pl")));
     g_assert_false(are_one_program(RUN("/a/tiles", ""), RUN("/b/tiles", "")));
-    g_assert_false(are_one_program(RUN("/opt/code", "code"), RUN("/opt/code", "code --type=zygote")));
+    g_assert_false(
+        are_one_program(RUN("/opt/code", "code"), RUN("/opt/code", "code --type=zygote")));
 }
 
 int main(int argc, char **argv)

@@ -34,7 +34,8 @@ static void test_reads_times_as_typed(void)
 
 static void test_refuses_what_is_no_time(void)
 {
-    static const char *const cases[] = {"", "soon", "5", "2027-02-30", "25:00", "2 ago", "@", "\xff"};
+    static const char *const cases[] = {"",      "soon",  "5", "2027-02-30",
+                                        "25:00", "2 ago", "@", "\xff"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         int64_t since = 0;
         g_autoptr(GError) error = NULL;

@@ -12,6 +12,8 @@
 #include "base/paths.h"
 #include "report/unwind/wire.h"
 
+#define DOWNLOAD_ROUNDS 4
+
 static json_t *encode_bytes(const void *bytes, size_t size)
 {
     g_autofree char *text = g_base64_encode(bytes, size);
@@ -109,6 +111,45 @@ static bool crashed(int status)
     return number == SIGSEGV || number == SIGBUS || number == SIGABRT;
 }
 
+static json_t *ask(json_t *request, int memory, GError **error)
+{
+    int status = 0;
+    g_autoptr(GError) run_error = NULL;
+    json_t *answer = run_unwinder(request, memory, &status, &run_error);
+    if (crashed(status) && !json_get_bool(request, "glance")) {
+        /* Damaged or enormous debug information is the likely cause, and names need none. */
+        json_set_bool(request, "without_dwarf", true);
+        answer = run_unwinder(request, memory, &status, NULL);
+    }
+    if (!answer)
+        g_propagate_error(error, g_steal_pointer(&run_error));
+    return answer;
+}
+
+/* The process that reads hostile files never has the network: it says what it lacks, another
+ * fetches that, and it starts again. A program leads on to more frames, and those to more files. */
+static json_t *ask_with_downloads(json_t *request, int memory, GError **error)
+{
+    json_t *downloads = json_object();
+    json_object_set_new(request, "downloads", downloads);
+    g_autoptr(json_t) gaps = json_array();
+    json_t *answer = ask(request, memory, error);
+    for (int round = 0; round < DOWNLOAD_ROUNDS && json_object_get(answer, "wanted") &&
+                        json_array_size(gaps) == 0;
+         round++) {
+        g_autoptr(json_t) order = json_pack("{sO}", "download", json_object_get(answer, "wanted"));
+        int status = 0;
+        g_autoptr(json_t) fetched = run_unwinder(order, -1, &status, NULL);
+        json_object_update(downloads, json_object_get(fetched, "downloads"));
+        json_array_extend(gaps, json_object_get(fetched, "gaps"));
+        json_decref(answer);
+        answer = ask(request, memory, error);
+    }
+    json_object_del(answer, "wanted");
+    json_array_extend(json_object_get(answer, "gaps"), gaps);
+    return answer;
+}
+
 json_t *unwind(const UnwindRequest *request, GError **error)
 {
     g_autoptr(json_t) tree = encode_request(request);
@@ -125,18 +166,8 @@ json_t *unwind(const UnwindRequest *request, GError **error)
         json_set_bool(tree, "open_denied", open_error->code == PULSAR_ERROR_DENIED);
     }
 
-    int status = 0;
-    g_autoptr(GError) run_error = NULL;
-    g_autoptr(json_t) answer = run_unwinder(tree, memory, &status, &run_error);
-    if (crashed(status) && !request->glance) {
-        /* Damaged or enormous debug information is the likely cause, and names need none. */
-        json_set_bool(tree, "without_dwarf", true);
-        answer = run_unwinder(tree, memory, &status, NULL);
-    }
-    if (!answer) {
-        g_propagate_error(error, g_steal_pointer(&run_error));
-        return NULL;
-    }
+    g_autoptr(json_t) answer = request->debuginfod ? ask_with_downloads(tree, memory, error)
+                                                   : ask(tree, memory, error);
     if (json_get_text(answer, "error")) {
         fail(error, PULSAR_ERROR_INVALID, "%s", json_get_text(answer, "error"));
         return NULL;

@@ -9,17 +9,21 @@
  *   architecture  "x86-64" or "aarch64"
  *   process       {pid, uid, comm, executable, arguments[], environment[], time}, with `describe`
  *   thread        {tid, name}
- *   signal        {number, code, address, sender_pid, sender_uid, syscall}: the fatal one
+ *   signal        {number, code, address, sender_pid, sender_uid, syscall, syscall_name}: the
+ *                 fatal one
  *   fault         what the processor refused, be it fatal itself or re-raised by a handler:
- *                 {number, code, address, reraised, pc, sp, registers {NAME: value}, instruction}
+ *                 {number, code, address, reraised, pc, sp, registers {NAME: value}, instruction}.
+ *                 Or {number, code, sender_pid, sender_uid, reraised}, where a handler passed on a
+ *                 signal from another process
  *     instruction {text, access, base, index, address, divisor}. access is "read", "write", "call",
  *                 "jump", "return", "divide" or "trap"; base, index and divisor name registers;
  *                 address is where its memory operand pointed. Where pc itself is bad, this is
- *                 the call that led there, if that can be told.
- *   in_handler    the number of a signal, fault or not, whose handler is on the crashing stack
+ *                 the call that led there, if that can be told. A division has divisor_value.
+ *   in_handler    the signal, fault or not, whose handler is on the crashing stack; -1 if unknown
  *   mappings      [{start, end, permissions "rw-p", path, offset}]: those at and on either side
  *                 of the fault address, the operand address, pc and sp. path may be "[stack]"
  *   message       glibc's or GLib's abort message
+ *   exception     {type, what}: the C++ exception that nothing caught
  *   stack         [frame], innermost first
  *     frame       {function, file, line, module (a file name), offset, inlined}, and at times:
  *       folded    "abort", "panic", "handler" or "start-up": plumbing, named by symbol only
@@ -27,8 +31,10 @@
  *       repeats   with `cycle`: that many frames, from this one, stand for so many rounds
  *       arguments [{name, value}], and `source` [{line, text}]: with `deep`
  *   threads       [{count, tids[], stack}]: the other threads, merged by identical stack
- *   modules       [{name, path, build_id, package, version}]: the executable and those on a stack
- *   gaps          [{what, why, remedy}]: what is missing, in lower-case words for people */
+ *   modules       [{name, path, file, build_id, package, version}]: the executable and those on a
+ *                 stack. file is where this machine has the very file that was mapped
+ *   gaps          [{what, why, remedy}]: what is missing, in lower-case words for people. One for
+ *                 missing debug information has the module's `path` too */
 
 #include <signal.h>
 #include <sys/user.h>

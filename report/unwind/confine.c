@@ -27,7 +27,7 @@ static const int harmless[] = {
     SCMP_SYS(mprotect),   SCMP_SYS(madvise),       SCMP_SYS(brk),
     SCMP_SYS(futex),      SCMP_SYS(clock_gettime), SCMP_SYS(getrandom),
     SCMP_SYS(getpid),     SCMP_SYS(gettid),        SCMP_SYS(rt_sigprocmask),
-    SCMP_SYS(sysinfo),    SCMP_SYS(exit_group),
+    SCMP_SYS(sysinfo),    SCMP_SYS(faccessat),     SCMP_SYS(exit_group),
 };
 
 /* The leak checker stops the process from a second task. */

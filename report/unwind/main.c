@@ -4,15 +4,15 @@
 #include <unistd.h>
 
 #include "report/unwind/confine.h"
+#include "report/unwind/download.h"
 #include "report/unwind/evidence.h"
+#include "report/unwind/process/process.h"
 #include "report/unwind/wire.h"
 
 /* With no limit of its own, a file on a dead network mount would hang the report. */
 static unsigned seconds_allowed(const json_t *request)
 {
-    if (json_get_bool(request, "glance"))
-        return 3;
-    return json_get_bool(request, "debuginfod") ? 3600 : READING_SECONDS + 30;
+    return json_get_bool(request, "glance") ? 3 : READING_SECONDS + 30;
 }
 
 int main(void)
@@ -27,7 +27,9 @@ int main(void)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) answer = NULL;
-    if (confine(seconds_allowed(request), &error))
+    if (json_object_get(request, "download"))
+        answer = download_all(json_object_get(request, "download"));
+    else if (confine(seconds_allowed(request), &error))
         answer = evidence_collect(request, memory, &error);
     if (!answer)
         answer = json_pack("{so}", "error", json_text(error->message));

@@ -11,7 +11,7 @@ unwind_dependencies = [
   dependency('libzstd'),
   dependency('liblz4'),
   dependency('liblzma'),
-  dependency('zlib'),
+  dependency('libdeflate'),
   dependency('libseccomp'),
   cc.find_library('iberty'),
   # Loaded on demand: it takes longer to start than all the others.
@@ -22,7 +22,7 @@ unwind_main = files('main.c')
 unwind = declare_dependency(
   link_with: static_library(
     'unwind',
-    run_command(c_files, 'process/*.c elf/*.c stack/*.c confine.c evidence.c gaps.c', check: true).stdout().split(),
+    run_command(c_files, 'process/*.c elf/*.c stack/*.c death/*.c confine.c download.c evidence.c gaps.c', check: true).stdout().split(),
     dependencies: unwind_dependencies,
   ),
   dependencies: unwind_dependencies,

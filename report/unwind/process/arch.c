@@ -77,6 +77,12 @@ Registers arch_registers(const Arch *arch, const RegisterLayout *layout, const u
     return registers;
 }
 
+uint64_t arch_thread_pointer(const Arch *arch, const uint8_t *bytes)
+{
+    const size_t fs_base = 21;
+    return arch == &x86_64 ? load64(bytes + 8 * fs_base) : 0;
+}
+
 uint64_t arch_code_address(const Arch *arch, uint64_t address)
 {
     return arch == &aarch64 ? address & (((uint64_t)1 << 48) - 1) : address;

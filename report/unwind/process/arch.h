@@ -49,6 +49,9 @@ const Arch *arch_native(void);
 /* @bytes holds layout->words words. */
 Registers arch_registers(const Arch *arch, const RegisterLayout *layout, const uint8_t *bytes);
 
+/* From a user_regs_struct; 0 on aarch64, which keeps it elsewhere. */
+uint64_t arch_thread_pointer(const Arch *arch, const uint8_t *bytes);
+
 /* @address without the signature or tag that aarch64 keeps in its top bits. */
 uint64_t arch_code_address(const Arch *arch, uint64_t address);
 

@@ -11,7 +11,6 @@ enum {
     STATUS_BLOCKED = 24,
     STATUS_TID = 32,
     STATUS_REGISTERS = 112,
-    STATUS_X86_FS_BASE = STATUS_REGISTERS + 21 * 8,
     INFO_UID = 16,
     INFO_PID = 24,
     INFO_COMM = 40,
@@ -28,7 +27,7 @@ static void take_thread(Process *process, const uint8_t *note, size_t size)
         .tid = (int32_t)load32(note + STATUS_TID),
         .registers = arch_registers(arch, &arch->thread, note + STATUS_REGISTERS),
         .blocked = load64(note + STATUS_BLOCKED),
-        .tls = arch->machine == EM_X86_64 ? load64(note + STATUS_X86_FS_BASE) : 0,
+        .tls = arch_thread_pointer(arch, note + STATUS_REGISTERS),
     };
     if (process->threads->len == 0 && note[STATUS_SIGNAL] != 0)
         process->signal.number = note[STATUS_SIGNAL];

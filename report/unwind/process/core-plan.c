@@ -13,7 +13,7 @@
 #define THREADS_BUDGET (12 * MIB)
 #define RED_ZONE 128
 #define CANDIDATE_LIMIT 128
-#define GLIB_MARK "ERROR:"
+#define GLIB_MARK "ERROR:" /* "[DOMAIN:]ERROR:FILE:LINE:...", anywhere on the heap */
 
 static const Segment *segment_at(const Core *core, size_t index)
 {
@@ -71,31 +71,34 @@ static void watch_for_glibc(Core *core, uint64_t offset, const uint8_t *block, s
     }
 }
 
-/* GLib's is anywhere on the heap: "[DOMAIN:]ERROR:FILE:LINE:...". memchr() is several times as
- * fast as memmem(), unless the block is full of that one letter. */
-static void watch_for_glib(Core *core, uint64_t offset, const uint8_t *block, size_t size)
+/* Keeps the pages around each @mark. memchr() is several times as fast as memmem(), unless the
+ * block is full of that one letter. */
+static void watch_for_mark(Core *core, uint64_t offset, const uint8_t *block, size_t size,
+                           const char *mark, unsigned *candidates)
 {
-    const size_t length = strlen(GLIB_MARK);
+    const size_t length = strlen(mark);
     size_t misses = 0;
-    for (size_t at = 0; at + length < size && core->glib_candidates > 0; at++) {
+    for (size_t at = 0; at + length < size && *candidates > 0; at++) {
         const uint8_t *found = misses++ < size / 64
-                                   ? memchr(block + at, GLIB_MARK[0], size - at - length)
-                                   : memmem(block + at, size - at - 1, GLIB_MARK, length);
+                                   ? memchr(block + at, mark[0], size - at - length)
+                                   : memmem(block + at, size - at - 1, mark, length);
         if (!found)
             return;
         at = found - block;
-        if (memcmp(found, GLIB_MARK, length) == 0 && g_ascii_isgraph(found[length])) {
-            reader_want(core->reader, offset + at - MIN(at, 64), PAGE);
-            core->glib_candidates--;
+        if (memcmp(found, mark, length) == 0 && found[length] != ' ') {
+            reader_want(core->reader, offset + at - MIN(at, PAGE), 3 * PAGE);
+            --*candidates;
         }
     }
 }
 
 /* An abort message comes earlier in the file than the pointer to it, so it is known by its look. */
-static void watch_for_messages(void *core, uint64_t offset, const uint8_t *block, size_t size)
+static void watch_for_messages(void *data, uint64_t offset, const uint8_t *block, size_t size)
 {
+    Core *core = data;
     watch_for_glibc(core, offset, block, size);
-    watch_for_glib(core, offset, block, size);
+    watch_for_mark(core, offset, block, size, GLIB_MARK, &core->glib_candidates);
+    watch_for_mark(core, offset, block, size, EXCEPTION_MARK, &core->exception_candidates);
 }
 
 /* Stacks grow from the end of a segment, a library's variables are a small segment whole, and a
@@ -121,16 +124,46 @@ void core_plan_blindly(Core *core)
     reader_watch(core->reader, watch_for_messages, core);
 }
 
+/* The variables that point to last words, and the tables that give an exception's type. */
+static void plan_for_abort(Core *core, const Process *process)
+{
+    const Mapping *program = mappings_find(process->mappings, process_auxv(process, AT_ENTRY));
+    for (size_t i = 0; i < process->mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(process->mappings, Mapping, i);
+        if (!mapping_is_file(mapping))
+            continue;
+        bool glib = strstr(mapping->path, "/libglib-2.0.so");
+        bool cxx = strstr(mapping->path, "/libstdc++.so");
+        if (glib)
+            core->glib_candidates = CANDIDATE_LIMIT;
+        if (cxx)
+            core->exception_candidates = CANDIDATE_LIMIT;
+        if (!glib && !cxx && !strstr(mapping->path, "/libc.so") &&
+            !(program && g_strcmp0(program->path, mapping->path) == 0))
+            continue;
+        want(core, mapping->start, MIN(mapping->end - mapping->start, MIB));
+        if (mapping->permissions[1] == 'w')
+            want(core, mapping->end, 16 * PAGE);
+    }
+    uint64_t tls = process_thread(process, 0)->tls;
+    want_below(core, tls, THREAD_LOCAL_REACH);
+    want(core, tls, THREAD_LOCAL_REACH);
+}
+
 void core_plan(Core *core, const Process *process)
 {
     const Thread *crashed = process_thread(process, 0);
     unsigned sp = process->arch->sp;
     want(core, crashed->registers.values[sp] - RED_ZONE, WHOLE_STACK);
+    want_below(core, crashed->registers.values[sp], SIGNAL_FRAME_LIMIT);
     want(core, crashed->registers.pc - 64, 128);
     /* The thread's own stack, in case it died on an alternate one. */
     if (crashed->tid != process->pid)
         want_below(core, crashed->tls, WHOLE_STACK);
     want_below(core, process_auxv(process, AT_EXECFN), MIB);
+    want(core, process_auxv(process, AT_SYSINFO_EHDR), 16 * PAGE);
+    if (process->signal.number == SIGABRT)
+        plan_for_abort(core, process);
 
     uint64_t share = MIN(THREADS_BUDGET / process->threads->len, 256 * KIB);
     for (size_t i = 1; i < process->threads->len; i++)
@@ -138,16 +171,7 @@ void core_plan(Core *core, const Process *process)
 
     for (size_t i = 0; i < process->mappings->len; i++) {
         const Mapping *mapping = &g_array_index(process->mappings, Mapping, i);
-        if (!mapping_is_file(mapping))
-            continue;
-        if (mapping->offset == 0)
+        if (mapping_is_file(mapping) && mapping->offset == 0)
             want(core, mapping->start, PAGE);
-        bool glib = strstr(mapping->path, "/libglib-2.0.so");
-        if (glib && process->signal.number == SIGABRT)
-            core->glib_candidates = CANDIDATE_LIMIT;
-        if ((glib || strstr(mapping->path, "/libc.so")) && mapping->permissions[1] == 'w') {
-            want(core, mapping->start, 16 * PAGE);
-            want(core, mapping->end, 16 * PAGE);
-        }
     }
 }

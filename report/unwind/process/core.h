@@ -5,6 +5,9 @@
 #include "report/unwind/process/process.h"
 #include "report/unwind/process/reader.h"
 
+/* In every exception of libstdc++: "GNUCC++", as a little-endian number. */
+#define EXCEPTION_MARK "++CCUNG"
+
 typedef struct {
     uint64_t address, size;
     uint64_t offset, stored; /* in the file; code is usually not stored */
@@ -17,7 +20,7 @@ struct Core {
     bool cut;         /* a plain file that is shorter than its headers say */
 
     /* How many more places that look like an abort message may be kept. */
-    unsigned glibc_candidates, glib_candidates;
+    unsigned glibc_candidates, glib_candidates, exception_candidates;
 };
 
 /* Reads the headers and notes into @process; with @one_thread, only the crashing thread's. An

@@ -1,15 +1,16 @@
 #include "report/unwind/process/process.h"
 
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "report/unwind/evidence.h"
 #include "report/unwind/gaps.h"
 #include "report/unwind/process/bytes.h"
 #include "report/unwind/process/core.h"
 
-#define GLANCE_HORIZON ((uint64_t)2 << 20)
+#define GLANCE_HORIZON ((uint64_t)16 << 20)
+#define NEAR ((uint64_t)4 << 20)
 #define PROC_FILE_LIMIT ((size_t)64 << 20)
 
 Signal signal_parse(const uint8_t info[SIGINFO_SIZE])
@@ -36,6 +37,12 @@ bool signal_can_be_fault(int number)
 bool signal_is_fault(const Signal *signal)
 {
     return signal_can_be_fault(signal->number) && signal->has_code && signal->code > 0;
+}
+
+bool signal_was_sent(const Signal *signal)
+{
+    return signal->has_code &&
+           (signal->code == SI_USER || signal->code == SI_TKILL || signal->code == SI_QUEUE);
 }
 
 /* NULL unless @key holds at least @size bytes. */
@@ -68,8 +75,10 @@ static void open_live(Process *process, const json_t *stopped, int fd)
     json_each (item, json_object_get(stopped, "threads")) {
         g_autofree uint8_t *bytes = decode_bytes(item, "registers", 8 * arch->thread.words);
         Thread thread = {.tid = (int32_t)json_get_int(item, "tid")};
-        if (bytes)
+        if (bytes) {
             thread.registers = arch_registers(arch, &arch->thread, bytes);
+            thread.tls = arch_thread_pointer(arch, bytes);
+        }
         g_array_append_val(process->threads, thread);
     }
     if (process->threads->len == 0)
@@ -84,6 +93,14 @@ static void open_live(Process *process, const json_t *stopped, int fd)
     const char *mask = status ? strstr(status, "\nSigBlk:") : NULL;
     if (mask)
         crashed->blocked = g_ascii_strtoull(mask + strlen("\nSigBlk:"), NULL, 16);
+
+    /* The last of these is its PID as it knows it. */
+    const char *pids = status ? strstr(status, "\nNStgid:") : NULL;
+    for (char *at = pids ? strchr(pids, '\t') : NULL; at && *at == '\t';)
+        process->pid = (int32_t)strtol(at + 1, &at, 10);
+
+    g_autofree char *name = read_proc(crashed->tid, "comm", NULL);
+    (void)g_strlcpy(process->comm, name ? g_strchomp(name) : "", sizeof process->comm);
 
     g_autofree char *maps = read_proc(crashed->tid, "maps", NULL);
     g_array_unref(process->mappings);
@@ -129,6 +146,18 @@ static void add_recorded_threads(Process *process, const json_t *request)
     }
 }
 
+/* systemd may round the time of the crash down to the second. */
+static int64_t find_end(const json_t *request, int fd)
+{
+    int64_t logged = json_get_int(request, "logged");
+    struct stat core;
+    if (logged)
+        return MIN(logged, json_get_int(request, "time") + G_USEC_PER_SEC);
+    if (json_object_get(request, "process") || fstat(fd, &core) < 0)
+        return g_get_real_time();
+    return core.st_mtim.tv_sec * G_USEC_PER_SEC + core.st_mtim.tv_nsec / 1000;
+}
+
 Process *process_open(const json_t *request, int fd, json_t *gaps, GError **error)
 {
     g_autoptr(Process) process = g_new0(Process, 1);
@@ -138,6 +167,7 @@ Process *process_open(const json_t *request, int fd, json_t *gaps, GError **erro
     process->threads = g_array_new(false, true, sizeof(Thread));
     process->mappings = mappings_new();
     process->live_fd = -1;
+    process->ended = find_end(request, fd);
 
     const json_t *stopped = json_object_get(request, "process");
     const char *open_error = json_get_text(request, "open_error");
@@ -186,18 +216,27 @@ bool process_read_word(Process *process, uint64_t address, uint64_t *word)
     return process_read(process, address, word, sizeof *word);
 }
 
-char *process_read_text(Process *process, uint64_t address, size_t limit)
+bool process_peek(Process *process, uint64_t address, void *buffer, size_t size)
 {
-    g_autofree char *text = g_malloc0(limit + 1);
-    /* In small aligned steps, so as not to touch a page after its end. */
-    for (size_t done = 0, step = 0; done < limit; done += step) {
-        step = MIN(64 - (address + done) % 64, limit - done);
-        if (!process_read(process, address + done, text + done, step))
-            return NULL;
-        if (memchr(text + done, '\0', step))
-            break;
-    }
-    return g_steal_pointer(&text);
+    if (!process->core)
+        return process_read(process, address, buffer, size);
+    ReaderLimits *limits = reader_limits(process->core->reader);
+    unsigned rewinds = limits->rewinds;
+    limits->rewinds = 0;
+    bool found = process_read(process, address, buffer, size);
+    limits->rewinds = rewinds;
+    return found;
+}
+
+bool process_is_near(const Process *process, uint64_t address)
+{
+    return !process->core || core_distance(process->core, address) < NEAR;
+}
+
+/* In a container the core and the signal agree on a PID that the journal does not know. */
+bool process_signalled_itself(const Process *process)
+{
+    return signal_was_sent(&process->signal) && process->signal.sender_pid == process->pid;
 }
 
 uint64_t process_auxv(const Process *process, uint64_t type)

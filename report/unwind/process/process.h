@@ -10,6 +10,10 @@
 #include "report/unwind/process/mappings.h"
 
 #define SIGINFO_SIZE 32 /* as much of a siginfo_t as has meaning here */
+#define READING_SECONDS 300
+
+#define SIGNAL_FRAME_LIMIT 16384 /* with the largest vector registers */
+#define THREAD_LOCAL_REACH 16384 /* from the thread pointer to the libraries' variables */
 
 typedef struct {
     int number; /* 0: none */
@@ -36,6 +40,7 @@ typedef struct {
     uint32_t uid;
     char comm[17];
     char command[81]; /* the start of the command line */
+    int64_t ended;    /* a time, in microseconds, by which it had crashed */
     Signal signal;
     Signal handled_fault; /* one that ptrace saw go to a handler */
     GArray *threads;      /* of Thread, the crashing one first; never empty */
@@ -56,8 +61,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_free)
 bool process_read(Process *process, uint64_t address, void *buffer, size_t size);
 bool process_read_word(Process *process, uint64_t address, uint64_t *word);
 
-/* The text at @address, cut to @limit bytes; NULL if it cannot be read. */
-char *process_read_text(Process *process, uint64_t address, size_t limit);
+/* Reads only what is at hand, never going back in a compressed core. */
+bool process_peek(Process *process, uint64_t address, void *buffer, size_t size);
+
+/* Whether @address can be read without unpacking much. */
+bool process_is_near(const Process *process, uint64_t address);
+
+bool process_signalled_itself(const Process *process);
 
 /* An AT_ value, or 0. */
 uint64_t process_auxv(const Process *process, uint64_t type);
@@ -72,3 +82,4 @@ Signal signal_parse(const uint8_t info[SIGINFO_SIZE]);
 /* Whether the processor can raise @number, and whether it did raise @signal. */
 bool signal_can_be_fault(int number);
 bool signal_is_fault(const Signal *signal);
+bool signal_was_sent(const Signal *signal);

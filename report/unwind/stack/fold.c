@@ -1,0 +1,112 @@
+#include "report/unwind/stack/fold.h"
+
+#define PATTERNS(name, ...) static const char *const name[] = {__VA_ARGS__, NULL}
+
+PATTERNS(runtime_modules, "libc.so*", "libc-*.so", "libpthread*", "ld-*.so*", "libstdc++.so*",
+         "libc++.so*", "libc++abi.so*", "libgcc_s.so*", "libunwind.so*", "libasan.so*",
+         "libubsan.so*", "libtsan.so*");
+PATTERNS(helper_modules, "libglib-2.0.so*", "libgobject-2.0.so*", "libm.so*", "libffi.so*",
+         "libQt?Core.so*", "?vdso?");
+PATTERNS(library_sources, "/usr/include/*", "/usr/lib/gcc/*", "/usr/lib/llvm*", "/rustc/*",
+         "*/rustlib/src/*", "/usr/src/rustc-*");
+
+PATTERNS(abort_functions, "abort", "raise", "gsignal", "kill", "tgkill", "*pthread_kill*",
+         "__assert*", "__libc_assert_fail", "__libc_message*", "__libc_fatal", "malloc_printerr",
+         "__malloc_assert", "__fortify_fail", "__chk_fail", "__stack_chk_fail*", "std::terminate*",
+         "__cxa_throw", "__cxa_rethrow", "__cxa_call_*", "__cxa_*_virtual", "__cxxabiv1::__term*",
+         "__gnu_cxx::__verbose_terminate*", "__clang_call_terminate", "__gxx_personality*",
+         "_Unwind_*", "std::__throw_*", "std::__glibcxx_assert_fail*", "std::rethrow_exception*",
+         "g_assertion_message*", "g_abort", "_g_log_abort", "g_log", "g_logv", "g_log_structured*",
+         "g_log_default_handler", "g_log_writer_default", "qAbort*", "qt_assert*",
+         "qt_message_fatal*", "QMessageLogger::fatal*", "log_assert_failed*", "__sanitizer::*",
+         "__asan::*", "__asan_report_*", "__ubsan*", "node::Abort*", "node::OOMErrorHandler*",
+         "v8::base::OS::Abort*", "v8::Utils::ReportOOMFailure*", "*::FatalProcessOutOfMemory*",
+         "os::abort*");
+PATTERNS(panic_functions, "*rust_panic*", "*rust_begin_unwind", "*__rust_start_panic*",
+         "*__rust_abort", "*__rust_end_short_backtrace*", "*abort_internal", "panic_abort::*",
+         "std::panicking::*panic*", "core::panicking::*", "core::*::unwrap_failed",
+         "core::*::expect_failed", "core::slice::index::*_fail*", "core::str::slice_error_fail*",
+         "core::cell::panic_*", "std::process::abort", "std::alloc::rust_oom*", "*__rg_oom",
+         "*__rust_alloc_error_handler", "alloc::alloc::handle_alloc_error*",
+         "alloc::raw_vec::handle_error", "runtime.raise*", "runtime.dieFromSignal", "runtime.crash",
+         "runtime.fatal*", "runtime.throw", "runtime.*anic*");
+
+PATTERNS(start_functions, "_start", "__libc_start_*", "start_thread", "clone", "clone3", "__clone*",
+         "thread_start", "g_thread_proxy", "execute_native_thread_routine", "std::thread::_*",
+         "*std::thread::_Invoker*", "*std::__invoke*", "runtime.goexit", "runtime.main");
+PATTERNS(rust_entries, "*__rust_begin_short_backtrace*");
+
+static Row *row_at(GArray *rows, size_t index)
+{
+    return &g_array_index(rows, Row, index);
+}
+
+static void fold_range(GArray *rows, size_t from, size_t to, const char *kind)
+{
+    for (size_t i = from; i < to; i++)
+        row_at(rows, i)->folded = row_at(rows, i)->folded ?: kind;
+}
+
+static void fold_start_up(GArray *rows, const Trace *trace)
+{
+    size_t from = rows->len;
+    for (; from > 1; from--) {
+        const Row *row = row_at(rows, from - 1);
+        /* Stripped, these have no names: the entry point, and libc's way to main or a thread. */
+        bool nameless = !row->symbol && trace->complete &&
+                        (from == rows->len ||
+                         (from + 3 > rows->len && module_is_any(row->module, runtime_modules)));
+        if (!nameless && !name_is_any(row->symbol, start_functions))
+            break;
+    }
+    for (size_t i = 1; i < from; i++)
+        if (name_is_any(row_at(rows, i)->symbol, rust_entries))
+            from = i;
+    fold_range(rows, from, rows->len, "start-up");
+}
+
+/* The end of the plumbing that starts at @from, which is @from if there is none. */
+static size_t find_plumbing(GArray *rows, size_t from, bool *panic)
+{
+    size_t end = from;
+    for (size_t i = from; i < rows->len && !row_at(rows, i)->folded; i++) {
+        const Row *row = row_at(rows, i);
+        bool panics = name_is_any(row->symbol, panic_functions);
+        bool runtime = module_is_any(row->module, runtime_modules);
+        *panic |= panics;
+        /* What called abort() from inside libc, such as free(), goes with it. */
+        if (panics || name_is_any(row->symbol, abort_functions) || (runtime && end == i && i > from))
+            end = i + 1;
+        else if (row->symbol || !(runtime || module_is_any(row->module, helper_modules)))
+            break;
+    }
+    return end;
+}
+
+void fold_rows(GArray *rows, const Trace *trace, size_t blamed)
+{
+    fold_start_up(rows, trace);
+
+    size_t top = 0;
+    for (size_t i = 0; i < rows->len; i++) {
+        Row *row = row_at(rows, i);
+        if (!trace_frame(trace, row->index)->signal_return)
+            continue;
+        row->folded = "handler";
+        /* A handler that interrupted abort() is no more to blame than one that caught a fault. */
+        bool panic = false;
+        if (row->index < blamed || find_plumbing(rows, i + 1, &panic) > i + 2)
+            top = i + 1;
+    }
+    fold_range(rows, 0, top, "handler");
+
+    bool panic = false;
+    size_t end = find_plumbing(rows, top, &panic);
+    fold_range(rows, top, end, panic ? "panic" : "abort");
+}
+
+bool fold_is_bystander(const Module *module, const char *file)
+{
+    return !module || module_is_any(module, runtime_modules) ||
+           module_is_any(module, helper_modules) || name_is_any(file, library_sources);
+}

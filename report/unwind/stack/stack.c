@@ -1,0 +1,228 @@
+#include "report/unwind/stack/stack.h"
+
+#include "report/unwind/elf/places.h"
+#include "report/unwind/elf/symbols.h"
+#include "report/unwind/gaps.h"
+#include "report/unwind/stack/deep.h"
+#include "report/unwind/stack/fold.h"
+
+#define DEEP_FRAMES 3
+#define RUNAWAY_ROUNDS 100
+#define RUNAWAY_START 64
+#define GROUP_LIMIT 1024
+
+typedef struct {
+    Modules *modules;
+    const Trace *trace;
+    bool crashed;
+    GArray *rows;
+    size_t omitted;
+
+    json_t *frames;
+    json_t *culprit;
+    unsigned culprit_rank;
+    unsigned deepened;
+} Builder;
+
+static const json_t *recorded_frame(const Builder *builder, const Row *row)
+{
+    return json_array_get(builder->trace->recorded, row->index);
+}
+
+/* Where the file is gone, systemd's name for a frame stands: it read the right one at the time. */
+static void name_row(Builder *builder, Row *row)
+{
+    const Frame *frame = trace_frame(builder->trace, row->index);
+    row->module = modules_find(builder->modules, frame_address(frame));
+    row->symbol = frame->signal_return ? NULL : symbols_function(row->module, frame_address(frame));
+    if (row->module)
+        row->module->listed = true;
+    if (row->symbol || (row->module && row->module->file))
+        return;
+
+    const json_t *recorded = json_object_get(builder->modules->request, "recorded");
+    json_each (thread, json_object_get(recorded, "threads")) {
+        json_each (item, json_object_get(thread, "frames")) {
+            if ((uint64_t)json_get_int(item, "pc") == frame->pc && json_get_text(item, "function")) {
+                row->symbol = symbol_readable(json_get_text(item, "function"));
+                return;
+            }
+        }
+    }
+}
+
+static json_t *add_frame(Builder *builder, const Row *row, const Place *place)
+{
+    json_t *frame = json_object();
+    if (place->function)
+        json_set_text(frame, "function", place->function);
+    if (place->file)
+        json_set_text(frame, "file", place->file);
+    if (place->file && place->line > 0)
+        json_set_int(frame, "line", place->line);
+
+    uint64_t pc = trace_frame(builder->trace, row->index)->pc;
+    const json_t *recorded = recorded_frame(builder, row);
+    if (row->module) {
+        json_set_text(frame, "module", row->module->name);
+        json_set_int(frame, "offset", (int64_t)(pc - row->module->head->start));
+    } else if (json_get_text(recorded, "module")) {
+        g_autofree char *name = g_path_get_basename(json_get_text(recorded, "module"));
+        json_set_text(frame, "module", name);
+        json_set_int(frame, "offset", json_get_int(recorded, "offset"));
+    } else {
+        json_set_int(frame, "offset", (int64_t)pc);
+    }
+    if (row->folded)
+        json_set_text(frame, "folded", row->folded);
+    json_array_append_new(builder->frames, frame);
+    return frame;
+}
+
+/* When a stack overflows, the frame on top is there by chance. */
+static void consider_culprit(Builder *builder, const Row *row, json_t *frame, bool runaway)
+{
+    unsigned rank = 1;
+    if (!row->folded && fold_is_bystander(row->module, json_get_text(frame, "file")))
+        rank = json_get_text(frame, "module") ? 3 : 2;
+    else if (!row->folded)
+        rank = runaway ? 5 : 4;
+    if (rank > builder->culprit_rank) {
+        builder->culprit = frame;
+        builder->culprit_rank = rank;
+    }
+}
+
+/* The system's libraries are where other threads wait, and their DWARF is slow to unpack. */
+static bool wants_dwarf(const Builder *builder, const Row *row)
+{
+    return row->module && !row->folded && (builder->crashed || !module_is_installed(row->module));
+}
+
+static void add_row(Builder *builder, const Row *row, bool runaway)
+{
+    uint64_t address = frame_address(trace_frame(builder->trace, row->index));
+    g_autoptr(GArray) places = wants_dwarf(builder, row) ? places_find(row->module, address) : NULL;
+    if (!places) {
+        json_t *frame = add_frame(builder, row, &(Place){.function = row->symbol});
+        consider_culprit(builder, row, frame, runaway);
+        return;
+    }
+
+    bool deep = builder->crashed && json_get_bool(builder->modules->request, "deep");
+    for (size_t i = 0; i < places->len; i++) {
+        const Place *place = &g_array_index(places, Place, i);
+        json_t *frame = add_frame(builder, row, place);
+        if (i + 1 < places->len)
+            json_set_bool(frame, "inlined", true);
+        consider_culprit(builder, row, frame, runaway);
+        if (deep && !fold_is_bystander(row->module, place->file) &&
+            builder->deepened++ < DEEP_FRAMES)
+            deep_add(frame, row->module, builder->trace, row->index, places, i);
+    }
+}
+
+static void build(Builder *builder, size_t blamed)
+{
+    GArray *rows = builder->rows = recursion_collapse(builder->trace, &builder->omitted);
+    for (size_t i = 0; i < rows->len; i++)
+        name_row(builder, &g_array_index(rows, Row, i));
+    fold_rows(rows, builder->trace, blamed);
+
+    builder->frames = json_array();
+    for (size_t i = 0; i < rows->len;) {
+        const Row *row = &g_array_index(rows, Row, i);
+        bool runaway = row->repeats >= RUNAWAY_ROUNDS && i < RUNAWAY_START &&
+                       builder->trace->frames->len > 10 * RUNAWAY_ROUNDS;
+        size_t first = json_array_size(builder->frames);
+        for (size_t end = i + MAX(row->cycle, 1); i < end; i++)
+            add_row(builder, &g_array_index(rows, Row, i), runaway);
+        if (row->cycle) {
+            json_t *frame = json_array_get(builder->frames, first);
+            json_set_int(frame, "cycle", (int64_t)(json_array_size(builder->frames) - first));
+            json_set_int(frame, "repeats", (int64_t)row->repeats);
+        }
+    }
+}
+
+static void add_gaps(const Builder *builder, json_t *gaps)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    const Row *row = NULL;
+    for (size_t i = 0; i < builder->rows->len; i++) {
+        row = &g_array_index(builder->rows, Row, i);
+        if (row->module && (!row->folded || !row->module->file) &&
+            g_hash_table_add(seen, row->module))
+            gaps_add_module(gaps, row->module);
+    }
+    if (builder->omitted)
+        gaps_add(gaps, "frames", NULL, "%zu from the middle of a very deep stack are left out",
+                 builder->omitted);
+    if (row)
+        gaps_add_stack_end(gaps, builder->modules, builder->trace, row->folded != NULL);
+}
+
+json_t *stack_of_crash(Modules *modules, const Trace *trace, size_t blamed, json_t *gaps)
+{
+    Builder builder = {modules, trace, .crashed = true};
+    build(&builder, blamed);
+    if (builder.culprit_rank > 1)
+        json_set_bool(builder.culprit, "culprit", true);
+    add_gaps(&builder, gaps);
+    g_array_unref(builder.rows);
+    return builder.frames;
+}
+
+static GBytes *trace_key(const Trace *trace)
+{
+    uint64_t *addresses = g_new(uint64_t, trace->frames->len);
+    for (size_t i = 0; i < trace->frames->len; i++)
+        addresses[i] = trace_frame(trace, i)->pc;
+    return g_bytes_new_take(addresses, trace->frames->len * sizeof *addresses);
+}
+
+static int compare_counts(const void *left, const void *right)
+{
+    return (int)(json_get_int(*(json_t *const *)right, "count") -
+                 json_get_int(*(json_t *const *)left, "count"));
+}
+
+static json_t *group_new(Modules *modules, const Trace *trace)
+{
+    Builder builder = {modules, trace};
+    build(&builder, 0);
+    g_array_unref(builder.rows);
+    return json_pack("{si s[] so}", "count", 0, "tids", "stack", builder.frames);
+}
+
+json_t *stack_of_others(Modules *modules, Stepper *stepper)
+{
+    g_autoptr(GHashTable) by_key =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    for (size_t i = 1; i < modules->process->threads->len; i++) {
+        g_autoptr(Trace) trace = trace_thread(modules, stepper, i, false);
+        g_autoptr(GBytes) key = trace_key(trace);
+        /* Past the limit, threads with a new stack are only counted, as one group with none. */
+        if (groups->len >= GROUP_LIMIT && !g_hash_table_contains(by_key, key)) {
+            g_array_set_size(trace->frames, 0);
+            g_bytes_unref(key);
+            key = trace_key(trace);
+        }
+        json_t *group = g_hash_table_lookup(by_key, key);
+        if (!group) {
+            group = group_new(modules, trace);
+            g_hash_table_insert(by_key, g_steal_pointer(&key), group);
+            g_ptr_array_add(groups, group);
+        }
+        json_set_int(group, "count", json_get_int(group, "count") + 1);
+        json_array_append_new(json_object_get(group, "tids"),
+                              json_integer(process_thread(modules->process, i)->tid));
+    }
+
+    g_ptr_array_sort(groups, compare_counts);
+    json_t *list = json_array();
+    for (size_t i = 0; i < groups->len; i++)
+        json_array_append_new(list, groups->pdata[i]);
+    return list;
+}

@@ -25,9 +25,9 @@ static json_t *encode_process(const StoppedProcess *process)
     json_t *threads = json_array();
     for (size_t i = 0; i < process->thread_count; i++) {
         const StoppedThread *thread = &process->threads[i];
-        json_array_append_new(threads,
-                              json_pack("{si so}", "tid", thread->tid, "registers",
-                                        encode_bytes(&thread->registers, sizeof thread->registers)));
+        json_array_append_new(
+            threads, json_pack("{si so}", "tid", thread->tid, "registers",
+                               encode_bytes(&thread->registers, sizeof thread->registers)));
     }
     const siginfo_t *handled = process->handled_fault;
     return json_pack("{so so so*}", "threads", threads, "signal",
@@ -134,8 +134,8 @@ static json_t *ask_with_downloads(json_t *request, int memory, GError **error)
     json_object_set_new(request, "downloads", downloads);
     g_autoptr(json_t) gaps = json_array();
     json_t *answer = ask(request, memory, error);
-    for (int round = 0; round < DOWNLOAD_ROUNDS && json_object_get(answer, "wanted") &&
-                        json_array_size(gaps) == 0;
+    for (int round = 0;
+         round < DOWNLOAD_ROUNDS && json_object_get(answer, "wanted") && json_array_size(gaps) == 0;
          round++) {
         g_autoptr(json_t) order = json_pack("{sO}", "download", json_object_get(answer, "wanted"));
         int status = 0;
@@ -166,8 +166,8 @@ json_t *unwind(const UnwindRequest *request, GError **error)
         json_set_bool(tree, "open_denied", open_error->code == PULSAR_ERROR_DENIED);
     }
 
-    g_autoptr(json_t) answer = request->debuginfod ? ask_with_downloads(tree, memory, error)
-                                                   : ask(tree, memory, error);
+    g_autoptr(json_t) answer =
+        request->debuginfod ? ask_with_downloads(tree, memory, error) : ask(tree, memory, error);
     if (json_get_text(answer, "error")) {
         fail(error, PULSAR_ERROR_INVALID, "%s", json_get_text(answer, "error"));
         return NULL;

@@ -19,15 +19,13 @@
 #endif
 
 static const int harmless[] = {
-    SCMP_SYS(read),       SCMP_SYS(pread64),       SCMP_SYS(write),
-    SCMP_SYS(close),      SCMP_SYS(lseek),         SCMP_SYS(fstat),
-    SCMP_SYS(newfstatat), SCMP_SYS(statx),         SCMP_SYS(getdents64),
-    SCMP_SYS(readlink),   SCMP_SYS(readlinkat),    SCMP_SYS(getcwd),
-    SCMP_SYS(mmap),       SCMP_SYS(munmap),        SCMP_SYS(mremap),
-    SCMP_SYS(mprotect),   SCMP_SYS(madvise),       SCMP_SYS(brk),
-    SCMP_SYS(futex),      SCMP_SYS(clock_gettime), SCMP_SYS(getrandom),
-    SCMP_SYS(getpid),     SCMP_SYS(gettid),        SCMP_SYS(rt_sigprocmask),
-    SCMP_SYS(sysinfo),    SCMP_SYS(faccessat),     SCMP_SYS(exit_group),
+    SCMP_SYS(read),       SCMP_SYS(pread64),    SCMP_SYS(write),      SCMP_SYS(close),
+    SCMP_SYS(lseek),      SCMP_SYS(fstat),      SCMP_SYS(newfstatat), SCMP_SYS(statx),
+    SCMP_SYS(getdents64), SCMP_SYS(readlink),   SCMP_SYS(readlinkat), SCMP_SYS(getcwd),
+    SCMP_SYS(mmap),       SCMP_SYS(munmap),     SCMP_SYS(mremap),     SCMP_SYS(mprotect),
+    SCMP_SYS(madvise),    SCMP_SYS(brk),        SCMP_SYS(futex),      SCMP_SYS(clock_gettime),
+    SCMP_SYS(getrandom),  SCMP_SYS(getpid),     SCMP_SYS(gettid),     SCMP_SYS(rt_sigprocmask),
+    SCMP_SYS(sysinfo),    SCMP_SYS(exit_group),
 };
 
 /* The leak checker stops the process from a second task. */
@@ -86,6 +84,9 @@ bool confine(unsigned seconds, GError **error)
     (void)signal(SIGALRM, SIG_DFL);
     (void)alarm(seconds);
 
+    /* An emulator, or a kernel built without seccomp: the limits above are all there is. */
+    if (prctl(PR_GET_SECCOMP) < 0 && errno == EINVAL)
+        return true;
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     int result = filter ? add_rules(filter) : -ENOMEM;
     if (result == 0)

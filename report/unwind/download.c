@@ -40,9 +40,9 @@ static void download_each(void *library, json_t *wanted, json_t *downloads, json
         const char *id = strchr(key, '/');
         if (!client || !id || id[1 + strspn(id + 1, G_CSET_DIGITS "abcdef")])
             continue;
-        Find *find = dlsym(library, g_str_has_prefix(key, "executable/")
-                                        ? "debuginfod_find_executable"
-                                        : "debuginfod_find_debuginfo");
+        Find *find =
+            dlsym(library, g_str_has_prefix(key, "executable/") ? "debuginfod_find_executable"
+                                                                : "debuginfod_find_debuginfo");
         g_autofree char *path = NULL;
         int result = find(client, id + 1, 0, &path);
         if (result >= 0) {

@@ -11,9 +11,9 @@
 static json_t *describe_process(Modules *modules)
 {
     Process *process = modules->process;
-    json_t *description = json_pack("{si sI so sI}", "pid", process->pid, "uid",
-                                    (json_int_t)process->uid, "comm", json_text(process->comm),
-                                    "time", (json_int_t)process->ended);
+    json_t *description =
+        json_pack("{si sI so sI}", "pid", process->pid, "uid", (json_int_t)process->uid, "comm",
+                  json_text(process->comm), "time", (json_int_t)process->ended);
     const Module *executable = modules_executable(modules);
     if (executable)
         json_set_text(description, "executable", executable->head->path);

@@ -54,13 +54,15 @@ void gaps_add_module(json_t *gaps, const Module *module)
 
 static bool core_is_cut(const Process *process)
 {
-    return process->core && (process->core->cut || reader_state(process->core->reader) == READER_CUT);
+    return process->core &&
+           (process->core->cut || reader_state(process->core->reader) == READER_CUT);
 }
 
 void gaps_add_stack_end(json_t *gaps, Modules *modules, const Trace *trace, bool in_start_up)
 {
     const Frame *last = trace_frame(trace, trace->frames->len - 1);
-    if (trace->complete || (in_start_up && trace->frames->len > 1 && !core_is_cut(modules->process)))
+    if (trace->complete ||
+        (in_start_up && trace->frames->len > 1 && !core_is_cut(modules->process)))
         return;
     const Module *module = modules_find(modules, frame_address(last));
     const char *why = "nothing says how to leave its last frame, or the stack was overwritten";
@@ -80,7 +82,8 @@ void gaps_add_stack_end(json_t *gaps, Modules *modules, const Trace *trace, bool
 void gaps_add_core(json_t *gaps, const Modules *modules)
 {
     const Process *process = modules->process;
-    if (core_is_cut(process) || (process->core && json_get_bool(modules->request, "core_truncated")))
+    if (core_is_cut(process) ||
+        (process->core && json_get_bool(modules->request, "core_truncated")))
         gaps_add(gaps, "part of the core",
                  "raise 'ulimit -c' or the sizes in coredump.conf, or " RERUN_REMEDY,
                  "it was cut short or damaged");

@@ -13,7 +13,8 @@ static uint64_t bit_of(int number)
 
 static Signal fault_at(int number, int code, uint64_t address)
 {
-    return (Signal){number, .has_code = true, .has_address = true, .code = code, .address = address};
+    return (Signal){number, .has_code = true, .has_address = true, .code = code,
+                    .address = address};
 }
 
 static Signal refusal(const Process *process, uint64_t address, char access)
@@ -45,7 +46,8 @@ static Signal infer(Modules *modules, const Registers *registers, uint64_t likel
     if (instruction.has_address) {
         uint64_t address = hint - instruction.address < 64 ? hint : instruction.address;
         signal = refusal(process, address, g_str_equal(access, "write") ? 'w' : 'r');
-        if (!signal.number && likely & bit_of(SIGBUS) && (hint == address || likely == bit_of(SIGBUS)) &&
+        if (!signal.number && likely & bit_of(SIGBUS) &&
+            (hint == address || likely == bit_of(SIGBUS)) &&
             mapping_is_file(mappings_find(process->mappings, address)))
             signal = fault_at(SIGBUS, BUS_ADRERR, address);
     }
@@ -146,5 +148,6 @@ Signal caught_and_returned(Modules *modules)
         return read_frame(modules, frame, registers);
     if (!signal_can_be_fault(process->signal.number) || follows_syscall(modules, registers->pc))
         return (Signal){0};
-    return infer(modules, registers, bit_of(process->signal.number), process->handled_fault.address);
+    return infer(modules, registers, bit_of(process->signal.number),
+                 process->handled_fault.address);
 }

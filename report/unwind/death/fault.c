@@ -101,8 +101,7 @@ static void describe_fault(Modules *modules, const Signal *signal, const Registe
                             instruction_describe(&instruction, modules->process, registers));
     else if (!instruction_can_decode())
         gaps_add(json_object_get(evidence, "gaps"), "the faulting instruction",
-                 "install the capstone library",
-                 "the disassembler is not installed");
+                 "install the capstone library", "the disassembler is not installed");
 
     const uint64_t addresses[] = {signal->address, registers->pc, registers->values[arch->sp],
                                   instruction.has_address ? instruction.address : registers->pc};
@@ -130,7 +129,8 @@ static void describe_first(Modules *modules, const Signal *signal, const Registe
 }
 
 /* Recorded frames show that a handler ran, but not why. */
-static size_t describe_recorded_handler(const Process *process, const Trace *trace, json_t *evidence)
+static size_t describe_recorded_handler(const Process *process, const Trace *trace,
+                                        json_t *evidence)
 {
     size_t blamed = 0;
     for (size_t i = 0; trace->recorded && i < trace->frames->len; i++) {

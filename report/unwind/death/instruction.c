@@ -77,7 +77,8 @@ static void take_x86_memory(const Decoding *decoding, const x86_op_mem *memory, 
     out->index = register_number(decoding, memory->index);
     out->address = (relative ? decoding->found->address + decoding->found->size : 0) +
                    value_of(decoding, out->base) +
-                   value_of(decoding, out->index) * (uint64_t)memory->scale + (uint64_t)memory->disp;
+                   value_of(decoding, out->index) * (uint64_t)memory->scale +
+                   (uint64_t)memory->disp;
     out->has_address = memory->segment != X86_REG_FS && memory->segment != X86_REG_GS &&
                        (!memory->index || out->index >= 0);
 }
@@ -202,13 +203,15 @@ bool instruction_decode_call(Modules *modules, const Registers *registers, Instr
     else if (process_read_word(modules->process, registers->values[arch->sp], &after))
         before.values[arch->sp] += 8;
 
-    for (size_t size = arch->link >= 0 ? 4 : 2; size <= 8 && modules_is_code(modules, after); size++) {
+    for (size_t size = arch->link >= 0 ? 4 : 2; size <= 8 && modules_is_code(modules, after);
+         size++) {
         before.pc = after - size;
         if (!instruction_decode(modules, &before, 0, call) || call->size != size ||
             g_strcmp0(call->access, "call") != 0)
             continue;
-        if (call->has_address ? mapping_allows(mappings_find(modules->process->mappings, call->address), 'r')
-                              : call->base >= 0 && before.values[call->base] == registers->pc)
+        if (call->has_address
+                ? mapping_allows(mappings_find(modules->process->mappings, call->address), 'r')
+                : call->base >= 0 && before.values[call->base] == registers->pc)
             return true;
     }
     return false;

@@ -8,7 +8,10 @@
 
 /* From the start of libstdc++'s __cxa_exception, which is the type or, in one that was thrown
  * again by std::rethrow_exception(), the object. */
-enum { EXCEPTION_CLASS = 80, EXCEPTION_OBJECT = 112 };
+enum {
+    EXCEPTION_CLASS = 80,
+    EXCEPTION_OBJECT = 112
+};
 
 static bool has_frame(const json_t *stack, const char *prefix)
 {
@@ -86,15 +89,16 @@ static uint64_t find_exception(Process *process)
 /* No code can be run, so only the two standard classes that keep their text in one place tell. */
 static char *find_what(Modules *modules, uint64_t object)
 {
-    static const char *const keepers[] = {"std::runtime_error::what()*", "std::logic_error::what()*",
-                                          NULL};
+    static const char *const keepers[] = {"std::runtime_error::what()*",
+                                          "std::logic_error::what()*", NULL};
     uint64_t table = word_at(modules, object);
     if (!modules_find(modules, table))
         return NULL;
     uint64_t method = word_at(modules, table + 16);
     g_autofree char *name = symbols_function(modules_find(modules, method), method);
-    return name_is_any(name, keepers) ? text_at(modules, word_at(modules, object + 8), MESSAGE_LIMIT)
-                                      : NULL;
+    return name_is_any(name, keepers)
+               ? text_at(modules, word_at(modules, object + 8), MESSAGE_LIMIT)
+               : NULL;
 }
 
 json_t *words_exception(Modules *modules, const json_t *stack)

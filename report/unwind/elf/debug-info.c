@@ -77,7 +77,8 @@ static GArray *list_ranges(Dwarf *dwarf)
 {
     GArray *ranges = g_array_new(false, false, sizeof(UnitRange));
     UnitRange range;
-    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &range.unit, NULL) == 0;) {
+    for (Dwarf_CU *at = NULL;
+         dwarf_get_units(dwarf, at, &at, NULL, NULL, &range.unit, NULL) == 0;) {
         Dwarf_Addr base = 0;
         for (ptrdiff_t next = 0;
              (next = dwarf_ranges(&range.unit, next, &base, &range.start, &range.end)) > 0;)

@@ -27,20 +27,30 @@ typedef struct {
 static bool is_needed(const char *name, bool with_variables)
 {
     static const char *const needed[] = {
-        ".debug_info",     ".debug_abbrev", ".debug_aranges",    ".debug_line",
-        ".debug_line_str", ".debug_str",    ".debug_str_offsets", ".debug_addr",
-        ".debug_rnglists", ".debug_ranges", ".debug_frame",      ".gnu_debugaltlink",
+        ".debug_info",
+        ".debug_abbrev",
+        ".debug_aranges",
+        ".debug_line",
+        ".debug_line_str",
+        ".debug_str",
+        ".debug_str_offsets",
+        ".debug_addr",
+        ".debug_rnglists",
+        ".debug_ranges",
+        ".debug_frame",
+        ".gnu_debugaltlink",
         NULL,
     };
     static const char *const variables[] = {".debug_loc", ".debug_loclists", ".debug_types", NULL};
-    return name && (g_strv_contains(needed, name) ||
-                    (with_variables && g_strv_contains(variables, name)));
+    return name &&
+           (g_strv_contains(needed, name) || (with_variables && g_strv_contains(variables, name)));
 }
 
 /* Returns its size when unpacked, or 0. */
 static uint64_t find_stored(const ElfFile *file, const Elf64_Shdr *section, Stored *stored)
 {
-    *stored = (Stored){elf_file_bytes(file, section->sh_offset, section->sh_size), section->sh_size};
+    *stored =
+        (Stored){elf_file_bytes(file, section->sh_offset, section->sh_size), section->sh_size};
     if (!stored->bytes || section->sh_type == SHT_NOBITS)
         return 0;
     if (!(section->sh_flags & SHF_COMPRESSED))

@@ -25,8 +25,8 @@ static void module_free(void *data)
 Modules *modules_new(Process *process, const json_t *request)
 {
     Modules *modules = g_new0(Modules, 1);
-    *modules = (Modules){process, request, g_ptr_array_new_with_free_func(module_free),
-                         json_object()};
+    *modules =
+        (Modules){process, request, g_ptr_array_new_with_free_func(module_free), json_object()};
     return modules;
 }
 

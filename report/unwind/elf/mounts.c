@@ -5,7 +5,13 @@
 #define MOUNTINFO_LIMIT ((size_t)16 << 20)
 #define GUESS_LIMIT 256
 
-enum { FIELD_DEVICE = 2, FIELD_ROOT, FIELD_POINT, FIELD_REST, FIELD_COUNT };
+enum {
+    FIELD_DEVICE = 2,
+    FIELD_ROOT,
+    FIELD_POINT,
+    FIELD_REST,
+    FIELD_COUNT
+};
 
 /* The fields of the next whole line, with the paths unescaped; NULL at the end. */
 static char **take_mount(const char **text)

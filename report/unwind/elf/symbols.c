@@ -13,13 +13,20 @@ typedef struct {
     size_t names;
 } Table;
 
-enum { TABLE_FULL, TABLE_DYNAMIC, TABLE_DEBUG, TABLE_MINI, TABLE_COUNT };
+enum {
+    TABLE_FULL,
+    TABLE_DYNAMIC,
+    TABLE_DEBUG,
+    TABLE_MINI,
+    TABLE_COUNT
+};
 
 static Table table_in(const ElfFile *file, uint32_t type)
 {
     for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));) {
         const Elf64_Shdr *header = elf64_getshdr(section);
-        const Elf_Data *data = header && header->sh_type == type ? elf_getdata(section, NULL) : NULL;
+        const Elf_Data *data =
+            header && header->sh_type == type ? elf_getdata(section, NULL) : NULL;
         if (data && data->d_buf && data->d_type == ELF_T_SYM)
             return (Table){file->elf, data->d_buf, data->d_size / sizeof(Elf64_Sym),
                            header->sh_link};

@@ -78,7 +78,7 @@ static void watch_for_mark(Core *core, uint64_t offset, const uint8_t *block, si
 {
     const size_t length = strlen(mark);
     size_t misses = 0;
-    for (size_t at = 0; at + length < size && *candidates > 0; at++) {
+    for (size_t at = 0; at + length<size && * candidates> 0; at++) {
         const uint8_t *found = misses++ < size / 64
                                    ? memchr(block + at, mark[0], size - at - length)
                                    : memmem(block + at, size - at - 1, mark, length);

@@ -8,9 +8,9 @@
 #define PLAIN_BLOCK ((size_t)16 * 1024)
 #define STREAM_BLOCK ((size_t)128 * 1024)
 
-#define KEPT_LIMIT 9216   /* pages: 36 MiB */
+#define KEPT_LIMIT 9216    /* pages: 36 MiB */
 #define WANTED_LIMIT 65536 /* most turn out to be zeros, which take no room */
-#define UNASKED_LIMIT 512 /* pages kept because they were read once */
+#define UNASKED_LIMIT 512  /* pages kept because they were read once */
 
 typedef struct {
     uint64_t offset;

@@ -75,7 +75,8 @@ static size_t find_plumbing(GArray *rows, size_t from, bool *panic)
         bool runtime = module_is_any(row->module, runtime_modules);
         *panic |= panics;
         /* What called abort() from inside libc, such as free(), goes with it. */
-        if (panics || name_is_any(row->symbol, abort_functions) || (runtime && end == i && i > from))
+        if (panics || name_is_any(row->symbol, abort_functions) ||
+            (runtime && end == i && i > from))
             end = i + 1;
         else if (row->symbol || !(runtime || module_is_any(row->module, helper_modules)))
             break;

@@ -43,7 +43,8 @@ static void name_row(Builder *builder, Row *row)
     const json_t *recorded = json_object_get(builder->modules->request, "recorded");
     json_each (thread, json_object_get(recorded, "threads")) {
         json_each (item, json_object_get(thread, "frames")) {
-            if ((uint64_t)json_get_int(item, "pc") == frame->pc && json_get_text(item, "function")) {
+            if ((uint64_t)json_get_int(item, "pc") == frame->pc &&
+                json_get_text(item, "function")) {
                 row->symbol = symbol_readable(json_get_text(item, "function"));
                 return;
             }

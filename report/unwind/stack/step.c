@@ -62,7 +62,8 @@ static Dwarf_Frame *find_frame(Module *module, uint64_t address)
         return frame;
     /* Go, and C built without unwind tables. */
     if (elf_file_section(module->debug ?: module->file, ".debug_frame") &&
-        dwarf_cfi_addrframe(dwarf_getcfi(module_dwarf(module)), address - module->bias, &frame) == 0)
+        dwarf_cfi_addrframe(dwarf_getcfi(module_dwarf(module)), address - module->bias, &frame) ==
+            0)
         return frame;
     return NULL;
 }

@@ -55,7 +55,8 @@ static Trace *walk(Stepper *stepper, const Arch *arch, Registers registers, size
 static const json_t *find_recorded(const Modules *modules, size_t index)
 {
     const Thread *thread = process_thread(modules->process, index);
-    const json_t *threads = json_object_get(json_object_get(modules->request, "recorded"), "threads");
+    const json_t *threads =
+        json_object_get(json_object_get(modules->request, "recorded"), "threads");
     json_each (item, threads) {
         const json_t *frames = json_object_get(item, "frames");
         uint64_t pc = (uint64_t)json_get_int(json_array_get(frames, 0), "pc");
@@ -88,7 +89,8 @@ Trace *trace_thread(Modules *modules, Stepper *stepper, size_t index, bool needs
     const Registers *registers = &process_thread(process, index)->registers;
     const json_t *recorded = find_recorded(modules, index);
     bool has_handler = false;
-    if (recorded && !needs_memory && !process_is_near(process, registers->values[process->arch->sp])) {
+    if (recorded && !needs_memory &&
+        !process_is_near(process, registers->values[process->arch->sp])) {
         g_autoptr(Trace) replayed = replay(stepper, recorded, &has_handler);
         /* The rest of another thread's stack is not worth the pass. */
         if (index > 0 || (replayed->complete && !has_handler))

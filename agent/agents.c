@@ -71,6 +71,11 @@ Agent *agent_find(const Settings *settings, Login *login, const char *name, GErr
     return g_steal_pointer(&agent);
 }
 
+bool agent_is_installable(const Agent *agent)
+{
+    return agent->kind && g_str_equal(agent->command[0], agent->name);
+}
+
 static Agent *first_installed(const Settings *settings, Login *login, GError **error)
 {
     g_auto(GStrv) names = agent_names(settings);
@@ -97,7 +102,7 @@ Agent *agent_find_installed(const Settings *settings, Login *login, const char *
     if (agent && agent->path)
         return g_steal_pointer(&agent);
 
-    if (agent && agent->kind && g_str_equal(agent->command[0], agent->name))
+    if (agent && agent_is_installable(agent))
         fail(error, PULSAR_ERROR_NOT_FOUND, "%s is not installed; run 'pulsar agent add %s'",
              agent->label, agent->name);
     else if (agent)

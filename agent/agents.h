@@ -29,6 +29,9 @@ Agent *agent_find(const Settings *settings, Login *login, const char *name, GErr
 Agent *agent_find_installed(const Settings *settings, Login *login, const char *name,
                             GError **error);
 
+/* Whether it is started by the command that its maker's package provides. */
+bool agent_is_installable(const Agent *agent);
+
 /* In order of preference. */
 char **agent_names(const Settings *settings);
 

@@ -1,12 +1,16 @@
 #include "agent/status.h"
 
+#include "agent/add/receipt.h"
 #include "agent/agents.h"
 
 static const char *source_of(const Agent *agent)
 {
     if (!agent->path)
         return NULL;
-    return agent->kind ? "native" : "custom";
+    if (!agent->kind)
+        return "custom";
+    const char *installation = receipt_installation(agent->name, agent->path);
+    return installation ? installation : "native";
 }
 
 static json_t *describe(const Agent *agent, const Agent *chosen)

@@ -1,6 +1,7 @@
 #include "cli/agent.h"
 
 #include "agent/agents.h"
+#include "agent/guide.h"
 #include "agent/status.h"
 #include "cli/answers.h"
 #include "cli/commands.h"
@@ -77,6 +78,22 @@ static int run_default(Call *call, GError **error)
     return EXIT_SUCCESS;
 }
 
+static int run_guide(Call *call, GError **error)
+{
+    g_autofree char *guide = call_parse(call, NULL, 0, 0, error) ? guide_read(error) : NULL;
+    if (!guide)
+        return EXIT_FAILURE;
+    output_line("%s", g_strchomp(guide));
+    return EXIT_SUCCESS;
+}
+
+static const Command guide_command = {
+    .name = "guide",
+    .summary = "Print the briefing that tells an agent how to work on this machine",
+    .example = "pulsar agent guide >> AGENTS.md",
+    .run = run_guide,
+};
+
 static const Command list_command = {
     .name = "list",
     .summary = "List the agents, and where each is installed",
@@ -108,6 +125,9 @@ const Command agent_command = {
             &agent_ask_command,
             &default_command,
             &list_command,
+            &agent_add_command,
+            &agent_remove_command,
+            &guide_command,
             &agent_run_command,
             NULL,
         },

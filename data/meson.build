@@ -1,3 +1,6 @@
 subdir('completion')
 
 install_data('report.schema.json', install_dir: private_datadir)
+# Agents are given links to these, which must also work from a build folder.
+configure_file(input: 'AGENTS.md', output: 'AGENTS.md', copy: true, install_dir: private_datadir)
+subdir('skills/crash-triage')

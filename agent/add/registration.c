@@ -1,0 +1,193 @@
+#include "agent/add/registration.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "agent/add/jsonc.h"
+#include "agent/add/toml.h"
+#include "base/error.h"
+#include "base/file.h"
+
+#define SERVER "pulsar"
+#define TOML_SECTION "mcp_servers"
+#define TOML_TABLE TOML_SECTION "." SERVER
+#define EMPTY_JSON "{\n}\n"
+#define SETTINGS_LIMIT ((size_t)256 * 1024 * 1024)
+
+static bool is_toml(const char *file)
+{
+    return g_str_has_suffix(file, ".toml");
+}
+
+static const char *section_of(const AgentKind *kind)
+{
+    if (kind->mcp_form == MCP_FORM_CODEX)
+        return TOML_SECTION;
+    return kind->mcp_form == MCP_FORM_OPENCODE ? "mcp" : "mcpServers";
+}
+
+static const char *empty_text(const char *file)
+{
+    return is_toml(file) ? "" : EMPTY_JSON;
+}
+
+/* A file that is missing or blank reads as one with no settings. */
+static char *read_settings(const char *file, GError **error)
+{
+    if (access(file, F_OK) < 0 && errno == ENOENT)
+        return g_strdup(empty_text(file));
+    size_t size = 0;
+    g_autofree char *text = file_read(file, SETTINGS_LIMIT, &size, error);
+    if (text && strlen(text) != size) {
+        fail(error, PULSAR_ERROR_INVALID, "%s has NUL bytes (UTF-16?); save it as UTF-8", file);
+        return NULL;
+    }
+    if (text && !is_toml(file) && strspn(text, " \t\r\n") == size)
+        return g_strdup(EMPTY_JSON);
+    return g_steal_pointer(&text);
+}
+
+/* Its lines in TOML, its value in JSON. NULL with no error if there is none. */
+static json_t *current_entry(const char *file, const char *section, GError **error)
+{
+    g_autofree char *text = read_settings(file, error);
+    if (!text)
+        return NULL;
+    if (is_toml(file)) {
+        g_autofree char *lines = toml_table_lines(text, TOML_TABLE);
+        if (toml_assigns(text, section))
+            fail(error, PULSAR_ERROR_INVALID,
+                 "%s has %s as an inline table; give each server a [%s.NAME] section", file,
+                 section, section);
+        return *lines ? json_text(lines) : NULL;
+    }
+
+    g_autoptr(json_t) root = jsonc_parse(text, error);
+    const json_t *servers = json_object_get(root, section);
+    if (!root)
+        g_prefix_error(error, "cannot understand %s: ", file);
+    else if (servers && !json_is_object(servers))
+        fail(error, PULSAR_ERROR_INVALID, "%s in %s is not an object", section, file);
+    return json_incref(json_object_get(servers, SERVER));
+}
+
+bool registration_exists(const AgentKind *kind, const char *file, GError **error)
+{
+    g_autoptr(json_t) entry = current_entry(file, section_of(kind), error);
+    return entry;
+}
+
+/* Some agents strip the server's environment, and without the user's settings it would redact
+ * less. NULL where the usual folders are in use. */
+static json_t *needed_environment(void)
+{
+    static const char *const names[] = {"XDG_CONFIG_HOME", "XDG_STATE_HOME"};
+    g_autoptr(json_t) variables = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_getenv(names[i]) && g_path_is_absolute(g_getenv(names[i])))
+            json_set_text(variables, names[i], g_getenv(names[i]));
+    return json_object_size(variables) ? g_steal_pointer(&variables) : NULL;
+}
+
+/* JSON's strings and arrays are TOML's too. */
+static void append_toml_table(GString *lines, const char *name, json_t *members)
+{
+    g_string_append_printf(lines, "%s[%s]", lines->len ? "\n" : "", name);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(members, key, value)
+    {
+        g_autofree char *spelled = json_dumps(value, JSON_ENCODE_ANY);
+        /* A path that is not UTF-8 must stay so, for the receipt to refuse it. */
+        g_string_append_printf(lines, "\n%s = %s", key, spelled ? spelled : "\xff");
+    }
+}
+
+static json_t *new_entry(McpForm form, char **argv)
+{
+    g_autoptr(json_t) environment = needed_environment();
+    if (form == MCP_FORM_OPENCODE)
+        return json_pack("{ss so sO*}", "type", "local", "command",
+                         json_from_strv((const char **)argv), "environment", environment);
+
+    g_autoptr(json_t) entry =
+        json_pack("{ss* so so}", "type", form == MCP_FORM_CLAUDE ? "stdio" : NULL, "command",
+                  json_text(argv[0]), "args", json_from_strv((const char **)argv + 1));
+    if (form != MCP_FORM_CODEX) {
+        if (environment)
+            json_object_set(entry, "env", environment);
+        return g_steal_pointer(&entry);
+    }
+
+    g_autoptr(GString) lines = g_string_new(NULL);
+    append_toml_table(lines, TOML_TABLE, entry);
+    if (environment)
+        append_toml_table(lines, TOML_TABLE ".env", environment);
+    return json_text(lines->str);
+}
+
+json_t *registration_plan(const AgentKind *kind, const char *file, char **argv)
+{
+    g_autofree char *text = read_settings(file, NULL);
+    g_autoptr(json_t) root = text && !is_toml(file) ? jsonc_parse(text, NULL) : NULL;
+    return json_pack("{ss so ss so sb sb}", "kind", "server", "path", json_text(file), "section",
+                     section_of(kind), "entry", new_entry(kind->mcp_form, argv), "new_file",
+                     access(file, F_OK) < 0, "new_section",
+                     root && !json_object_get(root, section_of(kind)));
+}
+
+static char *with_entry(const char *text, const json_t *item)
+{
+    const char *section = json_get_text(item, "section");
+    json_t *entry = json_object_get(item, "entry");
+    if (json_is_string(entry))
+        return toml_append(text, json_string_value(entry));
+    if (!json_get_bool(item, "new_section"))
+        return jsonc_insert(text, (const char *[]){section, SERVER, NULL}, entry);
+    g_autoptr(json_t) servers = json_pack("{sO}", SERVER, entry);
+    return jsonc_insert(text, (const char *[]){section, NULL}, servers);
+}
+
+static char *without_entry(const char *text, const json_t *item)
+{
+    const char *section = json_get_text(item, "section");
+    if (json_is_string(json_object_get(item, "entry")))
+        return toml_remove(text, TOML_TABLE);
+    g_autoptr(json_t) root = jsonc_parse(text, NULL);
+    bool whole_section =
+        json_get_bool(item, "new_section") && json_object_size(json_object_get(root, section)) == 1;
+    return root ? jsonc_remove(text, (const char *[]){section, whole_section ? NULL : SERVER, NULL})
+                : NULL;
+}
+
+static bool edit(const json_t *item, char *(*change)(const char *, const json_t *), GError **error)
+{
+    const char *file = json_get_text(item, "path");
+    g_autofree char *text = read_settings(file, error);
+    if (!text)
+        return false;
+    g_autofree char *changed = change(text, item);
+    if (!changed)
+        return fail(error, PULSAR_ERROR_FAILED, "%s changed meanwhile; try again", file);
+    if (json_get_bool(item, "new_file") && g_str_equal(changed, empty_text(file)))
+        return unlink(file) == 0 || fail_errno(error, errno, "cannot remove %s", file);
+    return file_write(file, changed, 0600, error);
+}
+
+bool registration_make(const json_t *item, GError **error)
+{
+    return edit(item, with_entry, error);
+}
+
+bool registration_is_intact(const json_t *item)
+{
+    const char *section = json_get_text(item, "section");
+    g_autoptr(json_t) entry =
+        section ? current_entry(json_get_text(item, "path"), section, NULL) : NULL;
+    return json_equal(entry, json_object_get(item, "entry"));
+}
+
+bool registration_undo(const json_t *item, GError **error)
+{
+    return edit(item, without_entry, error);
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+/* Pulsar's entry among the MCP servers in an agent's settings.
+ *
+ * The agents' own `mcp add` is not used: three of the four overwrite an entry of the same name,
+ * and none could undo just what it did. */
+
+#include "agent/kinds.h"
+#include "base/json.h"
+
+/* Whether @file names a server "pulsar". A file that cannot be understood sets @error. */
+bool registration_exists(const AgentKind *kind, const char *file, GError **error);
+
+/* The receipt's item for an entry in @file that starts @argv. Nothing is changed yet. */
+json_t *registration_plan(const AgentKind *kind, const char *file, char **argv);
+
+bool registration_make(const json_t *item, GError **error);
+bool registration_is_intact(const json_t *item);
+bool registration_undo(const json_t *item, GError **error);

@@ -1,0 +1,79 @@
+#include "agent/add/connect.h"
+#include "agent/add/install.h"
+#include "agent/add/toolbox.h"
+#include "cli/agent.h"
+#include "cli/output.h"
+
+static bool add(const Settings *settings, Login *login, Agent *agent, GError **error)
+{
+    /* A command of the user's own is not Pulsar's to install; this says what is wrong with it. */
+    if (!agent->path && !agent_is_installable(agent))
+        return agent_find_installed(settings, login, agent->name, error);
+
+    g_autoptr(Receipt) receipt = receipt_open(agent->name, error);
+    if (!receipt)
+        return false;
+    if (agent->path)
+        output_line("Skipped installing: %s is at %s", agent->label, agent->path);
+    else if (!install_agent(agent, login, receipt, output_line, error))
+        return false;
+    return connect_agent(agent, receipt, output_line, error);
+}
+
+static int run_add(Call *call, GError **error)
+{
+    if (!call_parse(call, NULL, 1, 1, error))
+        return EXIT_FAILURE;
+    g_autoptr(Settings) settings = settings_load(error);
+    g_autoptr(Login) login = login_new();
+    g_autoptr(Agent) agent =
+        settings ? agent_find(settings, login, call_operands(call)[0], error) : NULL;
+    return agent && add(settings, login, agent, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int run_remove(Call *call, GError **error)
+{
+    if (!call_parse(call, NULL, 1, 1, error))
+        return EXIT_FAILURE;
+    g_autoptr(Settings) settings = settings_load(error);
+    g_autoptr(Login) login = login_new();
+    g_autoptr(Agent) agent =
+        settings ? agent_find(settings, login, call_operands(call)[0], error) : NULL;
+    g_autoptr(Receipt) receipt = agent ? receipt_open(agent->name, error) : NULL;
+    if (!receipt)
+        return EXIT_FAILURE;
+
+    const char *installation = agent->path ? receipt_installation(agent->name, agent->path) : NULL;
+    if (!receipt_length(receipt))
+        output_line("Pulsar has added nothing for %s.", agent->label);
+    if (!receipt_undo_after(receipt, 0, output_line, error))
+        return EXIT_FAILURE;
+
+    if (agent->path && !installation)
+        output_line("Kept %s, which Pulsar did not install", agent->path);
+    else if (g_strcmp0(installation, "toolbox") == 0)
+        output_line("Kept the toolbox, which may hold more; to remove it: toolbox rm --force %s",
+                    TOOLBOX_NAME);
+    return EXIT_SUCCESS;
+}
+
+const Command agent_add_command = {
+    .name = "add",
+    .arguments = "NAME",
+    .summary = "Install an agent, and give it the guide, the skills and the MCP server",
+    .details = "An agent that is there already is left as it is. Nothing of yours is replaced or\n"
+               "hidden, and running it again changes nothing.",
+    .example = "pulsar agent add claude",
+    .run = run_add,
+    .complete = complete_agent_name,
+};
+
+const Command agent_remove_command = {
+    .name = "remove",
+    .arguments = "NAME",
+    .summary = "Take away what 'pulsar agent add' made",
+    .details = "The agent's login, history and settings stay, as does whatever you have changed.",
+    .example = "pulsar agent remove claude",
+    .run = run_remove,
+    .complete = complete_agent_name,
+};

@@ -1,0 +1,6 @@
+configure_file(
+  input: 'SKILL.md',
+  output: 'SKILL.md',
+  copy: true,
+  install_dir: private_datadir / 'skills/crash-triage',
+)

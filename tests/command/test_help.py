@@ -60,4 +60,5 @@ def test_settings_manual_has_every_key():
     keys = re.findall(r'\{"(\w+)[^"]*", "([\w-]+)", VALUE_', table)
     assert keys
     for section, key in keys:
-        assert re.search(rf"^   \[{section}(.|\n(?!   \[))*^       {key} =", page, re.M), (section, key)
+        parts = [part for part in page.split("\n   [") if part.startswith(section)]
+        assert f"\n       {key} =" in "".join(parts), section

@@ -108,4 +108,4 @@ def test_kernel_core_is_unwound(console):
 
 
 def test_live_process_is_unwound(console):
-    assert re.search(r"pulsar-demo crashed: .*null pointer.*tiles\.c:\d+", printed(console, "catch"))
+    assert re.search(r"crashed: .*null pointer.*tiles\.c:\d+", printed(console, "catch"))

@@ -9,7 +9,7 @@ from testbed.roots import debian_root, in_root
 
 HOUR = 3600
 SUDO_USER = """
-    apt-get update && apt-get install --yes sudo
+    apt-get update && apt-get install --yes sudo passwd
     useradd --create-home --shell /bin/bash ada
     echo 'ada ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/ada
 """

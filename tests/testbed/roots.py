@@ -28,10 +28,8 @@ while [ "$1" != -- ]; do
     shift 2
 done
 shift
-pivot_root . .
-umount --lazy .
-cd /
-exec "$@"
+mount --move . /
+exec chroot . "$@"
 """
 
 

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
+#include "tests/unit/scratch-config.h"
 
 static void test_write_goes_through_a_link(void)
 {
@@ -35,8 +36,8 @@ static void test_read_refuses_fifos_and_long_files(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/file/link", test_write_goes_through_a_link);
     g_test_add_func("/file/refusals", test_read_refuses_fifos_and_long_files);
-    return g_test_run();
+    return run_with_scratch_config();
 }

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/settings.h"
+#include "tests/unit/scratch-config.h"
 
 static void test_typed_forms_read_like_the_clean_one(void)
 {
@@ -44,9 +45,9 @@ static void test_store_keeps_other_lines_as_typed(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/settings/typed-forms", test_typed_forms_read_like_the_clean_one);
     g_test_add_func("/settings/errors", test_error_names_the_line_and_not_the_value);
     g_test_add_func("/settings/store", test_store_keeps_other_lines_as_typed);
-    return g_test_run();
+    return run_with_scratch_config();
 }

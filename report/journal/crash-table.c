@@ -64,37 +64,37 @@ static const Column columns[] = {
 };
 
 /* Adds @column to each of @lines: the headings, then one for each row. */
-static void add_column(GString **lines, const json_t *rows, const Column *column)
+static void add_column(GPtrArray *lines, const json_t *rows, const Column *column)
 {
     size_t start = 0;
-    for (size_t i = 0; i <= json_array_size(rows); i++)
-        start = MAX(start, (size_t)g_utf8_strlen(lines[i]->str, -1));
-    for (size_t i = 0; i <= json_array_size(rows); i++) {
+    for (size_t i = 0; i < lines->len; i++)
+        start = MAX(start, (size_t)g_utf8_strlen(((GString *)lines->pdata[i])->str, -1));
+    for (size_t i = 0; i < lines->len; i++) {
+        GString *line = lines->pdata[i];
         if (start > 0)
-            text_pad(lines[i], start + 2);
+            text_pad(line, start + 2);
         if (i == 0)
-            g_string_append(lines[i], column->heading);
+            g_string_append(line, column->heading);
         else
-            column->append(lines[i], json_array_get(rows, i - 1), column->key);
+            column->append(line, json_array_get(rows, i - 1), column->key);
     }
 }
 
 static void append_table(GString *out, const json_t *rows)
 {
     const json_t *first = json_array_get(rows, 0);
-    g_autofree GString **lines = g_new(GString *, json_array_size(rows) + 1);
-    for (size_t i = 0; i <= json_array_size(rows); i++)
-        lines[i] = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+    g_autoptr(GPtrArray) lines = g_ptr_array_new();
+    while (lines->len <= json_array_size(rows))
+        g_ptr_array_add(lines, g_string_new(NULL));
+
+    /* What other machines announced is not known here. */
+    size_t count = G_N_ELEMENTS(columns) - (json_object_get(first, "hosts") ? 1 : 0);
+    for (size_t i = 0; i < count; i++)
         if (json_object_get(first, columns[i].key))
             add_column(lines, rows, &columns[i]);
-        /* What other machines announced is not known here. */
-        if (columns[i].append == append_hosts && json_object_get(first, "hosts"))
-            break;
-    }
-    for (size_t i = 0; i <= json_array_size(rows); i++) {
-        g_string_append_printf(out, "%s\n", lines[i]->str);
-        g_string_free(lines[i], true);
+    for (size_t i = 0; i < lines->len; i++) {
+        g_autofree char *line = g_string_free(lines->pdata[i], false);
+        g_string_append_printf(out, "%s\n", line);
     }
 }
 

@@ -11,7 +11,8 @@ from testbed import Bed, compile_victim
 from testbed.entries import crash_fields
 from testbed.process import Word
 
-VICTIM = '#include <stdio.h>\nint main(void) { fputs("full\\n", stderr); return *(volatile int *)0; }'
+VICTIM = """#include <stdio.h>
+int main(void) { fputs("full\\n", stderr); return *(volatile int *)0; }"""
 PROGRAMS = 20
 BATCH = 100
 

@@ -1,10 +1,11 @@
 """Which crash a report finds in the journal, and the lines and history that come with it."""
 
+import subprocess
 import time
 
 import pytest
 
-from testbed import NEIGHBOUR, ROOT, compile_victim
+from testbed import NEIGHBOUR, ROOT, User, compile_victim, wait_for
 from testbed.entries import crash_fields, export_journal, receive_journal
 
 TALKER = """
@@ -64,6 +65,37 @@ def test_history_counts_one_bug_up_to_that_crash(bed):
                                        "first_seen": before["history"]["first_seen"]}.items()
 
 
+def test_program_in_a_home_has_a_signature_for_each_bug(bed):
+    program = bed.write("/home/tester/tiles", victim())
+    crashes = [bed.crash(program, *arguments) for arguments in ([], ["load"], [])]
+    first, other, again = (report(bed, crash.pid)["signature"] for crash in crashes)
+    assert first == again != other
+
+
+def test_system_accounts_crash_is_believed(bed):
+    daemon = User("daemon", 1, "/")
+    crashes = [bed.crash(victim(), user=daemon, core=False) for _ in range(3)]
+    assert report(bed, crashes[-1].pid, user=ROOT)["history"]["count"] == 3
+
+
+def test_core_stored_in_the_journal_is_read(bed):
+    bed.write("/etc/systemd/coredump.conf", "[Coredump]\nStorage=journal\n")
+    assert report(bed, bed.crash(victim()).pid)["cause"]["kind"] == "null-pointer"
+
+
+def test_sender_of_a_signal_is_named_from_its_log(bed):
+    def kill(pid):
+        stat = bed.path(f"/proc/{pid}/stat")
+        wait_for(lambda: "(sleep)" in stat.read_text())
+        bed.write("/home/tester/reaper", '#!/bin/sh\necho reaping\nread go\nkill -ABRT "$1"\n')
+        reaper = bed.spawn("systemd-cat", "./reaper", pid, stdin=subprocess.PIPE)
+        wait_for(lambda: bed.journal("MESSAGE=reaping"))
+        reaper.communicate(b"\n")
+
+    crash = bed.crash("sleep", "60", meanwhile=kill)
+    assert "reaper" in report(bed, crash.pid)["cause"]["summary"]
+
+
 def test_history_without_stacks_counts_by_program(bed):
     for _ in range(4):
         crash = bed.crash(victim(), core=False)
@@ -95,7 +127,7 @@ def test_core_path_is_confined(bed):
 
 def test_shell_is_offered_this_boots_crashes(bed):
     crash = bed.crash(victim(), core=False)
-    offered = bed.pulsar("complete", "report", "--crash", "").stdout.split()
+    offered = bed.pulsar("complete", "pulsar", "report", "--crash", "").stdout.split()
     assert {"latest", "tiles", str(crash.pid)} <= set(offered)
 
 

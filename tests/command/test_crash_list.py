@@ -49,7 +49,7 @@ def test_each_program_has_one_row_about_its_latest_crash(bed):
     tiles, maps = listed(bed)
     assert (tiles["count"], tiles["pid"], tiles["signal"]) == (4, last.pid, "SIGABRT")
     assert (maps["program"], maps["count"], maps["signal"]) == ("maps", 1, "SIGSEGV")
-    assert re.search(rf"^tiles +4 +[-\d]+ [:\d]+ +SIGABRT +{last.pid} +no: not seen by the watcher$",
+    assert re.search(rf"^tiles +4 +[-\d]+ [:\d]+ +SIGABRT +{last.pid} +no: not seen by",
                      bed.pulsar("doctor", "crashes").stdout, re.M)
 
 

@@ -103,9 +103,9 @@ static void name_script(Identity *identity, const Crash *crash)
     if (!script.word) {
         replace(&identity->key, g_strconcat("interpreter ", identity->key, NULL));
     } else if (script.is_file) {
-        bool rooted = *script.word == '/' || (crash->directory && *crash->directory == '/');
-        replace(&identity->path, rooted ? g_canonicalize_filename(script.word, crash->directory)
-                                        : g_strdup(script.word));
+        const char *base = *script.word == '/' ? "/" : crash->directory;
+        replace(&identity->path, base && *base == '/' ? g_canonicalize_filename(script.word, base)
+                                                      : g_strdup(script.word));
         rename_to(identity, script_name(identity->path), identity->name,
                   g_strconcat("script ", identity->path, NULL));
     } else {

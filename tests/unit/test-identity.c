@@ -8,6 +8,7 @@ typedef struct {
     const char *label;
     const char *environment;
     const char *unit;
+    const char *directory;
 } Case;
 
 static const Case cases[] = {
@@ -17,6 +18,7 @@ static const Case cases[] = {
     {"python-script", "/usr/bin/python3.11", "python3 -uW ignore backup.py x.py", "backup.py"},
     {"script-with-space", "/usr/bin/python3.11", "python3 \"my job.py\"", "my job.py"},
     {"script-without-suffix", "/usr/bin/python3.13", "/usr/bin/python3 /usr/bin/meld a", "meld"},
+    {"unreachable-directory", "/usr/bin/perl", "perl /a.pl", "a.pl", .directory = "(unreachable)"},
     {"python-module", "/usr/bin/python3.11", "python3 -X dev -m http.server 80", "http.server"},
     {"code-is-no-name", "/usr/bin/python3.11", "python3 -c $'key=\\'x\\'' a.py", "python3.11"},
     {"standard-input", "/usr/bin/python3.11", "python3 - hunter2", "python3.11"},
@@ -64,7 +66,7 @@ static Identity *identify(const Case *given)
     crash->arguments = unquote_command_line(given->command_line);
     crash->environment = given->environment ? unquote_environment(given->environment) : NULL;
     crash->unit = g_strdup(given->unit);
-    crash->directory = g_strdup("/srv");
+    crash->directory = g_strdup(given->directory ? given->directory : "/srv");
     return identity_of(crash);
 }
 

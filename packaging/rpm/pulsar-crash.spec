@@ -20,6 +20,7 @@ BuildRequires:  meson >= 1.0
 BuildRequires:  pkgconfig(capstone)
 BuildRequires:  pkgconfig(glib-2.0) >= 2.74
 BuildRequires:  pkgconfig(jansson) >= 2.14
+BuildRequires:  pkgconfig(libdeflate)
 BuildRequires:  pkgconfig(libdw) >= 0.188
 BuildRequires:  pkgconfig(liblz4)
 BuildRequires:  pkgconfig(liblzma)
@@ -27,13 +28,12 @@ BuildRequires:  pkgconfig(libpcre2-8)
 BuildRequires:  pkgconfig(libseccomp)
 BuildRequires:  pkgconfig(libsystemd) >= 252
 BuildRequires:  pkgconfig(libzstd)
-BuildRequires:  pkgconfig(zlib)
 %if %{with desktop}
 BuildRequires:  pkgconfig(libnotify)
 BuildRequires:  systemd-rpm-macros
 %endif
 Recommends:     capstone
-Suggests:       bubblewrap git-core passt
+Suggests:       bubblewrap elfutils-debuginfod-client git-core passt
 Conflicts:      pulsar
 
 %description

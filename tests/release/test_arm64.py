@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import zlib
 
 import pytest
 
@@ -57,7 +58,7 @@ def root():
             if link.is_symlink() and link.readlink().is_absolute():
                 run("ln", "-sfr", f"{folder}/root{link.readlink()}", link)
 
-    return cached(f"roots/arm64-{len(listed)}", unpack) / "root"
+    return cached(f"roots/arm64-{zlib.crc32(packages.encode()):x}", unpack) / "root"
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +74,7 @@ def build(root, checkout):
 
 @pytest.fixture(scope="module")
 def console(root, build):
-    """What INIT printed. qemu-user cannot do this: it has neither seccomp nor ptrace."""
+    """What INIT printed. qemu-user has no seccomp, no ptrace, and no cores like the kernel's."""
     system = scratch()
     run("meson", "install", "-C", build, "--no-rebuild", "--destdir", system)
     for folder in ("lib/aarch64-linux-gnu", LIBRARIES):

@@ -72,7 +72,7 @@ meson test -C build --print-errorlogs
 
 %files
 %license LICENSE
-%doc README.md docs/*.md
+%doc docs/*.md
 %{_bindir}/pulsar
 %dir %{_libexecdir}/pulsar
 %attr(0755,root,root) %{sample}

@@ -1,0 +1,36 @@
+#pragma once
+
+/* The places that a checkpoint covers, and walking them. */
+
+#include "system/account.h"
+#include "system/checkpoint/entry.h"
+
+/* A file being put back has this name until it is whole. Readers of .d folders skip it. */
+#define AREA_TEMPORARY_NAME ".pulsar-restoring~"
+
+typedef enum {
+    AREA_ETC,
+    AREA_HOME, /* top-level dotfiles, .config and .ssh */
+    AREA_BIN,  /* .local/bin */
+    AREA_COUNT,
+} Area;
+
+/* The folder that the area's paths start from. It alone may be reached through links. */
+char *area_base(Area area, const Account *user);
+
+/* Whose rights the area is read and written with: NULL for root's. */
+const Account *area_account(Area area, const Account *user);
+
+typedef struct {
+    /* Takes @entry. @access opens the file until this returns. False ends the walk. */
+    bool (*found)(Entry *entry, const char *access, void *data, GError **error);
+
+    /* What is in or at @path could not be listed, with errno @number. */
+    void (*unreadable)(const char *path, int number, void *data);
+
+    void *data;
+} AreaVisitor;
+
+/* Visits each folder before what is in it, with the area's rights, and follows no link. It changes
+ * the working directory. */
+bool area_walk(Area area, const Account *user, const AreaVisitor *visitor, GError **error);

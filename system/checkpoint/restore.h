@@ -1,0 +1,19 @@
+#pragma once
+
+/* Putting files back. Each is made whole under another name and then takes its place in one step,
+ * so a kill or a full disk leaves it either old or new. */
+
+#include "system/checkpoint/diff.h"
+
+/* Saves all that @changes would overwrite as a partial checkpoint, whose ID goes into @id. That
+ * stays NULL where nothing would be overwritten. */
+bool restore_save_first(const Checkpoint *checkpoint, const GPtrArray *changes, char **id,
+                        GError **error);
+
+/* Undoes one change, unless it is something that appeared. A folder that stands where a file was
+ * is renamed, and its new path goes into @moved_to. */
+bool restore_change(const Checkpoint *checkpoint, const Change *change, char **moved_to,
+                    GError **error);
+
+/* Folders stay writable while they are filled; this gives one its own mode afterwards. */
+void restore_finish_folder(const Checkpoint *checkpoint, const Change *change);

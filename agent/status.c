@@ -2,6 +2,7 @@
 
 #include "agent/add/receipt.h"
 #include "agent/agents.h"
+#include "system/guard/guard.h"
 
 static const char *source_of(const Agent *agent)
 {
@@ -44,7 +45,7 @@ json_t *agent_status_collect(const Settings *settings)
     json_set_text(status, "default", chosen ? chosen->name : NULL);
     json_set_text(status, "problem", problem ? problem->message : NULL);
     json_object_set_new(status, "sandbox", json_pack("{sb}", "enabled", false));
-    json_object_set_new(status, "guard", json_pack("{sb}", "enabled", false));
+    json_object_set_new(status, "guard", json_pack("{sb}", "enabled", guard_enabled()));
     return status;
 }
 

@@ -16,6 +16,17 @@ void fd_close(Fd fd)
     errno = saved;
 }
 
+bool fd_write_all(Fd fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+        if (count < 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
 int file_open(const char *path, GError **error)
 {
     struct stat status;

@@ -8,6 +8,9 @@ typedef int Fd;
 void fd_close(Fd fd);
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, fd_close, -1)
 
+/* False, with errno, unless all of it was written. */
+bool fd_write_all(Fd fd, const void *bytes, size_t size);
+
 /* Opens a regular file to read. A FIFO or device in its place is an error and is never opened. */
 int file_open(const char *path, GError **error);
 

@@ -1,5 +1,3 @@
-#include <stdio.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include "agent/handoff.h"
@@ -8,6 +6,7 @@
 #include "cli/answers.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/question.h"
 
 typedef struct {
     char *crash;
@@ -51,30 +50,11 @@ static bool save_report(Ask *ask, HandoffPlace place, GError **error)
     return ask->report;
 }
 
-/* The line typed after @question, trimmed; empty at the end of input. */
-static char *read_answer(const char *question)
-{
-    /* A new window takes the keyboard from whatever the user was typing. */
-    (void)tcflush(STDIN_FILENO, TCIFLUSH);
-    (void)printf("\n%s ", question);
-    (void)fflush(stdout);
-
-    char line[64] = "";
-    return g_strdup(fgets(line, sizeof line, stdin) ? g_strstrip(line) : "");
-}
-
-static bool user_agrees(const Agent *agent)
-{
-    g_autofree char *question = g_strdup_printf("Send this report to %s? [y/N]", agent->label);
-    g_autofree char *answer = read_answer(question);
-    return !g_ascii_strcasecmp(answer, "y") || !g_ascii_strcasecmp(answer, "yes");
-}
-
 /* The window closes with this process, and would take the last words along. */
 static void hold_window(const Ask *ask)
 {
     if (ask->clicked && isatty(STDIN_FILENO))
-        g_free(read_answer("Press Enter to close this window."));
+        g_free(question_ask("Press Enter to close this window."));
 }
 
 static int start_agent(Ask *ask, const Agent *agent, Login *login, GError **error)
@@ -112,7 +92,7 @@ static int hand_over(Ask *ask, GError **error)
         (void)save_report(ask, HANDOFF_OWN_FOLDER, NULL);
         return EXIT_FAILURE;
     }
-    if (ask->confirm && !user_agrees(agent)) {
+    if (ask->confirm && !question_agreed("Send this report to %s?", agent->label)) {
         output_line("Nothing was sent.");
         return EXIT_SUCCESS;
     }

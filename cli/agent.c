@@ -129,6 +129,7 @@ const Command agent_command = {
             &agent_remove_command,
             &guide_command,
             &agent_run_command,
+            &agent_guard_command,
             NULL,
         },
 };

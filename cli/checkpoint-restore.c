@@ -108,8 +108,9 @@ const Command checkpoint_restore_command = {
     .name = "restore",
     .arguments = "ID",
     .summary = "Put changed and deleted files back",
-    .details = "It shows what it will do and asks. What it overwrites is saved as a new checkpoint\n"
-               "first. Files added since are listed and kept, and nothing is restarted.",
+    .details =
+        "It shows what it will do and asks. What it overwrites is saved as a new checkpoint\n"
+        "first. Files added since are listed and kept, and nothing is restarted.",
     .example = "sudo pulsar checkpoint restore 20270102-091407",
     .run = run,
     .complete = complete_checkpoint_id,

@@ -71,7 +71,8 @@ static void render_made(GString *out, const json_t *made)
     const json_t *skipped = json_object_get(made, "skipped");
     json_each (sentence, skipped) {
         if (sentence_index == SKIPPED_SHOWN) {
-            g_string_append_printf(out, "and %zu more.\n", json_array_size(skipped) - SKIPPED_SHOWN);
+            g_string_append_printf(out, "and %zu more.\n",
+                                   json_array_size(skipped) - SKIPPED_SHOWN);
             break;
         }
         g_string_append(out, "Skipped ");
@@ -90,7 +91,8 @@ static const char *why_no_home(const Account *user, bool refused)
         return "--no-home was given";
     if (!user)
         return "they are those of the user who runs sudo, and this is root's own session";
-    return save_home_fits(user) ? NULL : "they take more than " G_STRINGIFY(SAVE_HOME_MOST_MB) " MB";
+    return save_home_fits(user) ? NULL
+                                : "they take more than " G_STRINGIFY(SAVE_HOME_MOST_MB) " MB";
 }
 
 static int run_save(Call *call, GError **error)

@@ -2,8 +2,8 @@
 
 /* What the commands beneath `pulsar checkpoint` share. */
 
-#include "cli/command.h"
 #include "base/json.h"
+#include "cli/command.h"
 #include "redact/safe.h"
 
 extern const Command checkpoint_restore_command;

@@ -4,6 +4,7 @@
 #include "redact/redactor.h"
 #include "report/journal/journal.h"
 #include "system/doctor.h"
+#include "system/guard/guard.h"
 
 /* It reads the files afresh: it is run also when they could not be loaded. */
 static json_t *check_settings(G_GNUC_UNUSED const Settings *loaded)
@@ -27,5 +28,6 @@ const Check settings_checks[] = {
 };
 
 const Check *const all_checks[] = {
-    settings_checks, system_checks, journal_checks, announce_checks, agent_checks, NULL,
+    settings_checks, system_checks, journal_checks, announce_checks,
+    agent_checks,    guard_checks,  NULL,
 };

@@ -8,6 +8,7 @@
 
 COMMAND agent_command;
 COMMAND catch_command;
+COMMAND checkpoint_command;
 COMMAND complete_command;
 COMMAND crashes_command;
 COMMAND demo_command;

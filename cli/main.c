@@ -26,23 +26,12 @@ static int run_bare(Call *call, GError **error)
 }
 
 static const Command *commands[] = {
-    &setup_command,
-    &demo_command,
-    &report_command,
-    &catch_command,
-    &doctor_command,
-    &crashes_command,
-    &redact_command,
-    &agent_command,
-    &mcp_command,
-    &status_command,
-    &manifest_command,
-    &update_command,
-    &pin_command,
-    &rollback_command,
-    &complete_command,
-    &manual_command,
-    NULL,
+    &setup_command,    &demo_command,     &report_command,
+    &catch_command,    &doctor_command,   &crashes_command,
+    &redact_command,   &agent_command,    &mcp_command,
+    &status_command,   &manifest_command, &update_command,
+    &pin_command,      &rollback_command, &checkpoint_command,
+    &complete_command, &manual_command,   NULL,
 };
 
 static const Command pulsar_command = {

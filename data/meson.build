@@ -4,3 +4,10 @@ install_data('report.schema.json', install_dir: private_datadir)
 # Agents are given links to these, which must also work from a build folder.
 configure_file(input: 'AGENTS.md', output: 'AGENTS.md', copy: true, install_dir: private_datadir)
 subdir('skills/crash-triage')
+
+configure_file(
+  input: '49-pulsar-guard.rules',
+  output: '49-pulsar-guard.rules',
+  copy: true,
+  install_dir: private_datadir,
+)

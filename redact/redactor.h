@@ -42,3 +42,6 @@ SafeText *escape_text(const char *raw);
 /* Whether the bytes of a register's value look like printable text rather than a pointer or a
  * count. Such a value may be a piece of a secret. */
 bool number_spells_text(uint64_t number);
+
+/* The same for every string of a tree. */
+SafeDoc *escape_document(const json_t *raw);

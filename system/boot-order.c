@@ -36,6 +36,21 @@ static char *name_of(const json_t *deployment)
     return g_string_free(name, false);
 }
 
+bool boot_order_pin_at(size_t place, bool pinned, GError **error)
+{
+    g_autofree char *index = g_strdup_printf("%zu", place);
+    g_autofree char *sysroot = g_strconcat("--sysroot=", sysroot_path(), NULL);
+    const char *argv[] = {"ostree", "admin", "pin", sysroot, index, pinned ? NULL : "--unpin",
+                          NULL};
+    return run_tool(argv, error);
+}
+
+bool boot_order_discard_staged(GError **error)
+{
+    g_autofree char *sysroot = g_strconcat("--sysroot=", sysroot_path(), NULL);
+    return run_tool((const char *[]){"ostree", "admin", "undeploy", sysroot, "0", NULL}, error);
+}
+
 char *boot_order_pin(bool pinned, GError **error)
 {
     g_autoptr(json_t) status = status_to_change(error);
@@ -46,11 +61,7 @@ char *boot_order_pin(bool pinned, GError **error)
         return NULL;
     }
     size_t place = deployments_current(status);
-    g_autofree char *index = g_strdup_printf("%zu", place);
-    g_autofree char *sysroot = g_strconcat("--sysroot=", sysroot_path(), NULL);
-    const char *argv[] = {"ostree", "admin", "pin", sysroot, index, pinned ? NULL : "--unpin",
-                          NULL};
-    return run_tool(argv, error)
+    return boot_order_pin_at(place, pinned, error)
                ? name_of(json_array_get(json_object_get(status, "deployments"), place))
                : NULL;
 }

@@ -1,8 +1,8 @@
-system_dependencies = [base, libsystemd]
+system_dependencies = [base, libsystemd, dependency('liblzma')]
 system = declare_dependency(
   link_with: static_library(
     'system',
-    run_command(c_files, '*.c', check: true).stdout().split(),
+    run_command(c_files, '*.c checkpoint/*.c guard/*.c', check: true).stdout().split(),
     dependencies: system_dependencies,
   ),
   dependencies: system_dependencies,

@@ -49,7 +49,8 @@ static bool is_covered_root(Area area, const FTSENT *file)
 static bool is_cache(Area area, const FTSENT *file)
 {
     static const char *const names[] = {"cache", "caches", "*[._-]cache", "*Cache*", NULL};
-    if (area != AREA_HOME || file->fts_info != FTS_D || !g_str_has_prefix(file->fts_path, "./.config/"))
+    if (area != AREA_HOME || file->fts_info != FTS_D ||
+        !g_str_has_prefix(file->fts_path, "./.config/"))
         return false;
     g_autofree char *tag = g_build_filename(file->fts_accpath, "CACHEDIR.TAG", NULL);
     return matches_any(names, file->fts_name) || access(tag, F_OK) == 0;
@@ -69,7 +70,8 @@ static int by_name(const FTSENT **left, const FTSENT **right)
 static bool visit(FTS *walk, FTSENT *file, Area area, const AreaVisitor *visitor, GError **error)
 {
     const char *path = file->fts_level > 0 ? file->fts_path + strlen("./") : "";
-    bool failed = file->fts_info == FTS_DNR || file->fts_info == FTS_NS || file->fts_info == FTS_ERR;
+    bool failed =
+        file->fts_info == FTS_DNR || file->fts_info == FTS_NS || file->fts_info == FTS_ERR;
     if (file->fts_info == FTS_DP || (file->fts_level == 0 && !failed))
         return true;
     if (file->fts_info != FTS_DNR && file->fts_level > 0 && is_left_out(area, file)) {
@@ -79,7 +81,7 @@ static bool visit(FTS *walk, FTSENT *file, Area area, const AreaVisitor *visitor
     if (failed && file->fts_errno != ENOENT)
         visitor->unreadable(path, file->fts_errno, visitor->data);
     return failed || S_ISSOCK(file->fts_statp->st_mode) ||
-           visitor->found(entry_read(path, file->fts_accpath, file->fts_statp), file->fts_accpath,
+           visitor->found(node_read(path, file->fts_accpath, file->fts_statp), file->fts_accpath,
                           visitor->data, error);
 }
 

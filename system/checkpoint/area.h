@@ -3,7 +3,7 @@
 /* The places that a checkpoint covers, and walking them. */
 
 #include "system/account.h"
-#include "system/checkpoint/entry.h"
+#include "system/checkpoint/node.h"
 
 /* A file being put back has this name until it is whole. Readers of .d folders skip it. */
 #define AREA_TEMPORARY_NAME ".pulsar-restoring~"
@@ -22,8 +22,8 @@ char *area_base(Area area, const Account *user);
 const Account *area_account(Area area, const Account *user);
 
 typedef struct {
-    /* Takes @entry. @access opens the file until this returns. False ends the walk. */
-    bool (*found)(Entry *entry, const char *access, void *data, GError **error);
+    /* Takes @node. @access opens the file until this returns. False ends the walk. */
+    bool (*found)(Node *node, const char *access, void *data, GError **error);
 
     /* What is in or at @path could not be listed, with errno @number. */
     void (*unreadable)(const char *path, int number, void *data);

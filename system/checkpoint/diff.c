@@ -13,7 +13,7 @@ typedef struct {
     const Checkpoint *checkpoint;
     Area area;
     const char *base;
-    GHashTable *unseen; /* saved entries by path */
+    GHashTable *unseen; /* saved nodes by path */
     GPtrArray *changes;
 } Comparing;
 
@@ -24,11 +24,11 @@ static void change_free(void *data)
     g_free(change);
 }
 
-static void add_change(Comparing *comparing, const Entry *entry, Change change)
+static void add_change(Comparing *comparing, const Node *node, Change change)
 {
     change.area = comparing->area;
-    change.path = g_build_filename(comparing->base, entry->path, NULL);
-    change.is_folder = S_ISDIR(entry->mode);
+    change.path = g_build_filename(comparing->base, node->path, NULL);
+    change.is_folder = S_ISDIR(node->mode);
     g_ptr_array_add(comparing->changes, g_memdup2(&change, sizeof change));
 }
 
@@ -45,11 +45,12 @@ static bool has_contents(int fd, const char *contents, uint64_t size)
     return true;
 }
 
-static bool compare_entry(Entry *found, const char *access, void *data, G_GNUC_UNUSED GError **error)
+static bool compare_node(Node *found, const char *access, void *data,
+                          G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(Entry) live = found;
+    g_autoptr(Node) live = found;
     Comparing *comparing = data;
-    const Entry *saved = g_hash_table_lookup(comparing->unseen, live->path);
+    const Node *saved = g_hash_table_lookup(comparing->unseen, live->path);
     if (!saved) {
         if (!json_get_bool(comparing->checkpoint->about, "partial"))
             add_change(comparing, live, (Change){CHANGE_APPEARED});
@@ -57,7 +58,7 @@ static bool compare_entry(Entry *found, const char *access, void *data, G_GNUC_U
     }
     g_hash_table_remove(comparing->unseen, live->path);
 
-    Change change = {CHANGE_CHANGED, .saved = saved, .differences = entry_compare(saved, live)};
+    Change change = {CHANGE_CHANGED, .saved = saved, .differences = node_compare(saved, live)};
     if (live->size > 0) {
         g_auto(Fd) fd = open(access, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
         change.unreadable = fd < 0;
@@ -70,7 +71,7 @@ static bool compare_entry(Entry *found, const char *access, void *data, G_GNUC_U
     return true;
 }
 
-static gboolean lies_beneath(void *path, G_GNUC_UNUSED void *entry, void *folder)
+static gboolean lies_beneath(void *path, G_GNUC_UNUSED void *node, void *folder)
 {
     size_t length = strlen(folder);
     return length == 0 || (g_str_has_prefix(path, folder) &&
@@ -86,20 +87,20 @@ static void note_unreadable(const char *path, G_GNUC_UNUSED int number, void *da
 
 static bool diff_area(const Checkpoint *checkpoint, Area area, GPtrArray *changes, GError **error)
 {
-    const GPtrArray *saved = checkpoint->entries[area];
+    const GPtrArray *saved = checkpoint->nodes[area];
     g_autoptr(GHashTable) unseen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < saved->len; i++)
-        g_hash_table_insert(unseen, ((Entry *)saved->pdata[i])->path, saved->pdata[i]);
+        g_hash_table_insert(unseen, ((Node *)saved->pdata[i])->path, saved->pdata[i]);
 
     g_autofree char *base = area_base(area, checkpoint->user);
     Comparing comparing = {checkpoint, area, base, unseen, changes};
     if (!area_walk(area, checkpoint->user,
-                   &(AreaVisitor){compare_entry, note_unreadable, &comparing}, error))
+                   &(AreaVisitor){compare_node, note_unreadable, &comparing}, error))
         return false;
     for (size_t i = 0; i < saved->len; i++) {
-        const Entry *entry = saved->pdata[i];
-        if (g_hash_table_contains(unseen, entry->path))
-            add_change(&comparing, entry, (Change){CHANGE_VANISHED, .saved = entry});
+        const Node *node = saved->pdata[i];
+        if (g_hash_table_contains(unseen, node->path))
+            add_change(&comparing, node, (Change){CHANGE_VANISHED, .saved = node});
     }
     return true;
 }

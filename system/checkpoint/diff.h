@@ -14,7 +14,7 @@ typedef struct {
     ChangeKind kind;
     Area area;
     char *path;         /* absolute */
-    const Entry *saved; /* NULL for what appeared */
+    const Node *saved; /* NULL for what appeared */
     bool is_folder;     /* now; or then, for what vanished */
     bool unreadable;    /* now, so that it could not be saved before being overwritten */
     Differences differences;

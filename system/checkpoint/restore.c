@@ -50,32 +50,32 @@ static bool enter_folder(const Checkpoint *checkpoint, const Change *change, GEr
     return true;
 }
 
-static bool apply_writable(const Entry *entry, const char *access, GError **error)
+static bool apply_writable(const Node *node, const char *access, GError **error)
 {
-    Entry writable = *entry;
-    if (S_ISDIR(entry->mode) && geteuid() != 0)
+    Node writable = *node;
+    if (S_ISDIR(node->mode) && geteuid() != 0)
         writable.mode |= S_IRWXU;
-    return entry_apply(&writable, access, error);
+    return node_apply(&writable, access, error);
 }
 
-static bool make_temporary(const Checkpoint *checkpoint, const Entry *entry, GError **error)
+static bool make_temporary(const Checkpoint *checkpoint, const Node *node, GError **error)
 {
     const char *name = AREA_TEMPORARY_NAME;
     g_auto(Fd) fd = -1;
     bool made = false;
-    if (S_ISREG(entry->mode)) {
+    if (S_ISREG(node->mode)) {
         fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-        made = fd >= 0 && fd_write_all(fd, checkpoint_contents(checkpoint, entry), entry->size);
-    } else if (S_ISDIR(entry->mode)) {
+        made = fd >= 0 && fd_write_all(fd, checkpoint_contents(checkpoint, node), node->size);
+    } else if (S_ISDIR(node->mode)) {
         made = mkdir(name, 0700) == 0;
-    } else if (S_ISLNK(entry->mode)) {
-        made = symlink(entry->target, name) == 0;
+    } else if (S_ISLNK(node->mode)) {
+        made = symlink(node->target, name) == 0;
     } else {
-        made = mknod(name, entry->mode & S_IFMT, entry->device) == 0;
+        made = mknod(name, node->mode & S_IFMT, node->device) == 0;
     }
     if (!made)
         return fail_errno(error, errno, "cannot write it");
-    return apply_writable(entry, name, error) &&
+    return apply_writable(node, name, error) &&
            (fd < 0 || fsync(fd) == 0 || fail_errno(error, errno, "cannot write it"));
 }
 
@@ -131,5 +131,5 @@ void restore_finish_folder(const Checkpoint *checkpoint, const Change *change)
     g_autoptr(Guise) guise = guise_assume(checkpoint->user, NULL);
     g_autofree char *name = g_path_get_basename(change->saved->path);
     if (guise && enter_folder(checkpoint, change, NULL))
-        (void)entry_apply(change->saved, name, NULL);
+        (void)node_apply(change->saved, name, NULL);
 }

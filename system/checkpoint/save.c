@@ -14,12 +14,12 @@ typedef struct {
     GPtrArray *skipped;
 } Saving;
 
-static bool add_size(Entry *found, G_GNUC_UNUSED const char *access, void *data,
+static bool add_size(Node *found, G_GNUC_UNUSED const char *access, void *data,
                      G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(Entry) entry = found;
+    g_autoptr(Node) node = found;
     uint64_t *total = data;
-    *total += entry->size;
+    *total += node->size;
     return *total <= (uint64_t)SAVE_HOME_MOST_MB * 1000 * 1000;
 }
 
@@ -46,24 +46,24 @@ static void note_skipped(const char *path, int number, void *data)
     g_ptr_array_add(saving->skipped, g_strdup_printf("%s: %s", whole, g_strerror(number)));
 }
 
-static bool save_entry(Entry *found, const char *access, void *data, GError **error)
+static bool save_node(Node *found, const char *access, void *data, GError **error)
 {
-    g_autoptr(Entry) entry = found;
+    g_autoptr(Node) node = found;
     Saving *saving = data;
     GHashTable *only = saving->request->only;
-    g_autofree char *whole = only ? g_build_filename(saving->base, entry->path, NULL) : NULL;
+    g_autofree char *whole = only ? g_build_filename(saving->base, node->path, NULL) : NULL;
     if (only && !g_hash_table_contains(only, whole))
         return true;
-    if (entry->size == 0)
-        return store_add(saving->draft, saving->area, entry, -1, error);
+    if (node->size == 0)
+        return store_add(saving->draft, saving->area, node, -1, error);
 
     g_auto(Fd) fd = open(access, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd >= 0)
-        return store_add(saving->draft, saving->area, entry, fd, error);
+        return store_add(saving->draft, saving->area, node, fd, error);
     if (errno != ENOENT && only)
         return fail_errno(error, errno, "cannot save %s before overwriting it", whole);
     if (errno != ENOENT)
-        note_skipped(entry->path, errno, saving);
+        note_skipped(node->path, errno, saving);
     return true;
 }
 
@@ -75,7 +75,7 @@ char *save_checkpoint(const SaveRequest *request, GPtrArray *skipped, GError **e
     for (Area area = 0; area < (request->user ? AREA_COUNT : AREA_HOME); area++) {
         g_autofree char *base = area_base(area, request->user);
         Saving saving = {request, draft, area, base, skipped};
-        if (!area_walk(area, request->user, &(AreaVisitor){save_entry, note_skipped, &saving},
+        if (!area_walk(area, request->user, &(AreaVisitor){save_node, note_skipped, &saving},
                        error))
             return NULL;
     }

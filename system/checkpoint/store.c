@@ -12,8 +12,8 @@
 #include "base/format.h"
 #include "system/files.h"
 
-/* The user (uid, gid, name, home), then the entries of each area. */
-#define INDEX_TYPE "((uuayay)aa" ENTRY_TYPE ")"
+/* The user (uid, gid, name, home), then the nodes of each area. */
+#define INDEX_TYPE "((uuayay)aa" NODE_TYPE ")"
 #define UNFINISHED STORE_FOLDER "/.unfinished"
 #define ABOUT_MOST ((size_t)1 << 20)
 #define BUFFER_BYTES ((size_t)256 << 10)
@@ -25,7 +25,7 @@ struct Draft {
     uint64_t written;
     uint64_t checksum;
     int64_t files;
-    GVariantBuilder entries[AREA_COUNT];
+    GVariantBuilder nodes[AREA_COUNT];
 };
 
 static void clear_unfinished(void)
@@ -130,18 +130,19 @@ static bool unpack_index(Checkpoint *checkpoint, GBytes *bytes)
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(INDEX_TYPE), bytes, true));
     g_autoptr(Account) user = g_new0(Account, 1);
     g_autoptr(GVariant) areas = NULL;
-    g_variant_get(index, "((uu^ay^ay)@*)", &user->uid, &user->gid, &user->name, &user->home, &areas);
+    g_variant_get(index, "((uu^ay^ay)@*)", &user->uid, &user->gid, &user->name, &user->home,
+                  &areas);
     if (user->uid != 0)
         checkpoint->user = g_steal_pointer(&user);
 
     size_t size = g_mapped_file_get_length(checkpoint->data);
     for (Area area = 0; area < AREA_COUNT && area < g_variant_n_children(areas); area++) {
-        g_autoptr(GVariant) entries = g_variant_get_child_value(areas, area);
-        for (size_t i = 0, count = g_variant_n_children(entries); i < count; i++) {
-            g_autoptr(GVariant) packed = g_variant_get_child_value(entries, i);
-            Entry *entry = entry_unpack(packed);
-            g_ptr_array_add(checkpoint->entries[area], entry);
-            if (entry->offset > size || entry->size > size - entry->offset)
+        g_autoptr(GVariant) nodes = g_variant_get_child_value(areas, area);
+        for (size_t i = 0, count = g_variant_n_children(nodes); i < count; i++) {
+            g_autoptr(GVariant) packed = g_variant_get_child_value(nodes, i);
+            Node *node = node_unpack(packed);
+            g_ptr_array_add(checkpoint->nodes[area], node);
+            if (node->offset > size || node->size > size - node->offset)
                 return false;
         }
     }
@@ -153,11 +154,12 @@ Checkpoint *store_load(const char *id, GError **error)
     g_autoptr(Checkpoint) checkpoint = g_new0(Checkpoint, 1);
     checkpoint->id = g_strdup(id);
     for (Area area = 0; area < AREA_COUNT; area++)
-        checkpoint->entries[area] = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
+        checkpoint->nodes[area] = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
 
     checkpoint->about = store_about(id, error);
     checkpoint->data = checkpoint->about ? map_verified(checkpoint, "data", error) : NULL;
-    g_autoptr(GMappedFile) index = checkpoint->data ? map_verified(checkpoint, "index", error) : NULL;
+    g_autoptr(GMappedFile) index =
+        checkpoint->data ? map_verified(checkpoint, "index", error) : NULL;
     if (!index)
         return NULL;
     g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(index);
@@ -171,14 +173,14 @@ void checkpoint_free(Checkpoint *checkpoint)
     json_decref(checkpoint->about);
     g_clear_pointer(&checkpoint->user, account_free);
     for (Area area = 0; area < AREA_COUNT; area++)
-        g_ptr_array_unref(checkpoint->entries[area]);
+        g_ptr_array_unref(checkpoint->nodes[area]);
     g_clear_pointer(&checkpoint->data, g_mapped_file_unref);
     g_free(checkpoint);
 }
 
-const char *checkpoint_contents(const Checkpoint *checkpoint, const Entry *entry)
+const char *checkpoint_contents(const Checkpoint *checkpoint, const Node *node)
 {
-    return entry->size ? g_mapped_file_get_contents(checkpoint->data) + entry->offset : "";
+    return node->size ? g_mapped_file_get_contents(checkpoint->data) + node->offset : "";
 }
 
 Area checkpoint_areas(const Checkpoint *checkpoint)
@@ -218,7 +220,7 @@ Draft *store_begin(GError **error)
     draft->data = data;
     draft->buffer = g_malloc(BUFFER_BYTES);
     for (Area area = 0; area < AREA_COUNT; area++)
-        g_variant_builder_init(&draft->entries[area], G_VARIANT_TYPE("a" ENTRY_TYPE));
+        g_variant_builder_init(&draft->nodes[area], G_VARIANT_TYPE("a" NODE_TYPE));
     return draft;
 }
 
@@ -235,24 +237,24 @@ static bool flush(Draft *draft, GError **error)
     return true;
 }
 
-bool store_add(Draft *draft, Area area, Entry *entry, int fd, GError **error)
+bool store_add(Draft *draft, Area area, Node *node, int fd, GError **error)
 {
     /* No more than its size when it was seen: somebody may be writing to it without end. */
-    uint64_t left = fd >= 0 ? entry->size : 0;
-    entry->offset = draft->written + draft->buffered;
+    uint64_t left = fd >= 0 ? node->size : 0;
+    node->offset = draft->written + draft->buffered;
     while (left > 0) {
         ssize_t count =
             read(fd, draft->buffer + draft->buffered, MIN(left, BUFFER_BYTES - draft->buffered));
         if (count < 0)
-            return fail_errno(error, errno, "no checkpoint was made: cannot read %s", entry->path);
+            return fail_errno(error, errno, "no checkpoint was made: cannot read %s", node->path);
         left = count ? left - (uint64_t)count : 0;
         draft->buffered += (size_t)count;
         if (draft->buffered == BUFFER_BYTES && !flush(draft, error))
             return false;
     }
-    entry->size = draft->written + draft->buffered - entry->offset;
-    draft->files += !S_ISDIR(entry->mode);
-    g_variant_builder_add_value(&draft->entries[area], entry_pack(entry));
+    node->size = draft->written + draft->buffered - node->offset;
+    draft->files += !S_ISDIR(node->mode);
+    g_variant_builder_add_value(&draft->nodes[area], node_pack(node));
     return true;
 }
 
@@ -266,7 +268,7 @@ static GVariant *pack_index(Draft *draft, const Account *user)
 {
     GVariant *areas[AREA_COUNT];
     for (Area area = 0; area < AREA_COUNT; area++)
-        areas[area] = g_variant_builder_end(&draft->entries[area]);
+        areas[area] = g_variant_builder_end(&draft->nodes[area]);
     const Account nobody = {.name = "", .home = ""};
     user = user ? user : &nobody;
     return g_variant_ref_sink(g_variant_new("((uu^ay^ay)@*)", user->uid, user->gid, user->name,
@@ -332,7 +334,7 @@ void store_abandon(Draft *draft)
     fd_close(draft->data);
     clear_unfinished();
     for (Area area = 0; area < AREA_COUNT; area++)
-        g_variant_builder_clear(&draft->entries[area]);
+        g_variant_builder_clear(&draft->nodes[area]);
     g_free(draft->buffer);
     g_free(draft);
 }

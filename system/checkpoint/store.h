@@ -12,7 +12,7 @@ typedef struct {
     char *id;
     json_t *about;
     Account *user;                  /* whose settings it holds, or NULL */
-    GPtrArray *entries[AREA_COUNT]; /* each folder before what is in it */
+    GPtrArray *nodes[AREA_COUNT]; /* each folder before what is in it */
     GMappedFile *data;
 } Checkpoint;
 
@@ -32,7 +32,7 @@ Checkpoint *store_load(const char *id, GError **error);
 void checkpoint_free(Checkpoint *checkpoint);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkpoint, checkpoint_free)
 
-const char *checkpoint_contents(const Checkpoint *checkpoint, const Entry *entry);
+const char *checkpoint_contents(const Checkpoint *checkpoint, const Node *node);
 
 /* The areas that it covers are those below this. */
 Area checkpoint_areas(const Checkpoint *checkpoint);
@@ -44,8 +44,8 @@ typedef struct Draft Draft;
 
 Draft *store_begin(GError **error);
 
-/* Adds @entry, with the contents of @fd unless that is negative. */
-bool store_add(Draft *draft, Area area, Entry *entry, int fd, GError **error);
+/* Adds @node, with the contents of @fd unless that is negative. */
+bool store_add(Draft *draft, Area area, Node *node, int fd, GError **error);
 
 /* Adds the counts and checksums to @about, and returns the new ID. */
 char *store_commit(Draft *draft, json_t *about, const Account *user, GError **error);

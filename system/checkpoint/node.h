@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 /* Path, mode, owner, group, modification time, device, offset, size, link target, attributes. */
-#define ENTRY_TYPE "(ayuuuxtttaya(ayay))"
+#define NODE_TYPE "(ayuuuxtttaya(ayay))"
 
 typedef struct {
     char *path; /* relative to its area */
@@ -21,7 +21,7 @@ typedef struct {
     uint64_t size;
     char *target;         /* of a symbolic link; else empty */
     GVariant *attributes; /* extended ones, by name. ACLs and SELinux labels are among them. */
-} Entry;
+} Node;
 
 typedef enum {
     DIFFERS_TYPE = 1 << 0,
@@ -33,16 +33,16 @@ typedef enum {
 } Differences;
 
 /* Describes the file that @access opens, as @path. Links are not followed. */
-Entry *entry_read(const char *path, const char *access, const struct stat *status);
+Node *node_read(const char *path, const char *access, const struct stat *status);
 
-void entry_free(Entry *entry);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
+void node_free(Node *node);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Node, node_free)
 
-GVariant *entry_pack(const Entry *entry);
-Entry *entry_unpack(GVariant *packed);
+GVariant *node_pack(const Node *node);
+Node *node_unpack(GVariant *packed);
 
 /* Of contents it compares only the size. */
-Differences entry_compare(const Entry *saved, const Entry *live);
+Differences node_compare(const Node *saved, const Node *live);
 
-/* Gives the file that @access opens the owner, attributes and mode of @entry. */
-bool entry_apply(const Entry *entry, const char *access, GError **error);
+/* Gives the file that @access opens the owner, attributes and mode of @node. */
+bool node_apply(const Node *node, const char *access, GError **error);

@@ -1,4 +1,4 @@
-#include "system/checkpoint/entry.h"
+#include "system/checkpoint/node.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,11 +44,11 @@ static GVariant *read_attributes(const char *access)
     return g_variant_ref_sink(g_variant_builder_end(&all));
 }
 
-Entry *entry_read(const char *path, const char *access, const struct stat *status)
+Node *node_read(const char *path, const char *access, const struct stat *status)
 {
     char *target = S_ISLNK(status->st_mode) ? g_file_read_link(access, NULL) : NULL;
-    Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){
+    Node *node = g_new(Node, 1);
+    *node = (Node){
         .path = g_strdup(path),
         .mode = status->st_mode,
         .uid = status->st_uid,
@@ -60,31 +60,31 @@ Entry *entry_read(const char *path, const char *access, const struct stat *statu
         .target = target ? target : g_strdup(""),
         .attributes = read_attributes(access),
     };
-    return entry;
+    return node;
 }
 
-void entry_free(Entry *entry)
+void node_free(Node *node)
 {
-    g_free(entry->path);
-    g_free(entry->target);
-    g_variant_unref(entry->attributes);
-    g_free(entry);
+    g_free(node->path);
+    g_free(node->target);
+    g_variant_unref(node->attributes);
+    g_free(node);
 }
 
-GVariant *entry_pack(const Entry *entry)
+GVariant *node_pack(const Node *node)
 {
-    return g_variant_new("(^ayuuuxttt^ay@" ATTRIBUTES_TYPE ")", entry->path, entry->mode,
-                         entry->uid, entry->gid, entry->modified, entry->device, entry->offset,
-                         entry->size, entry->target, entry->attributes);
+    return g_variant_new("(^ayuuuxttt^ay@" ATTRIBUTES_TYPE ")", node->path, node->mode,
+                         node->uid, node->gid, node->modified, node->device, node->offset,
+                         node->size, node->target, node->attributes);
 }
 
-Entry *entry_unpack(GVariant *packed)
+Node *node_unpack(GVariant *packed)
 {
-    Entry *entry = g_new(Entry, 1);
-    g_variant_get(packed, "(^ayuuuxttt^ay@" ATTRIBUTES_TYPE ")", &entry->path, &entry->mode,
-                  &entry->uid, &entry->gid, &entry->modified, &entry->device, &entry->offset,
-                  &entry->size, &entry->target, &entry->attributes);
-    return entry;
+    Node *node = g_new(Node, 1);
+    g_variant_get(packed, "(^ayuuuxttt^ay@" ATTRIBUTES_TYPE ")", &node->path, &node->mode,
+                  &node->uid, &node->gid, &node->modified, &node->device, &node->offset,
+                  &node->size, &node->target, &node->attributes);
+    return node;
 }
 
 static bool same_attributes(GVariant *left, GVariant *right)
@@ -94,7 +94,7 @@ static bool same_attributes(GVariant *left, GVariant *right)
            (size == 0 || memcmp(g_variant_get_data(left), g_variant_get_data(right), size) == 0);
 }
 
-Differences entry_compare(const Entry *saved, const Entry *live)
+Differences node_compare(const Node *saved, const Node *live)
 {
     if ((saved->mode ^ live->mode) & S_IFMT)
         return DIFFERS_TYPE;
@@ -105,7 +105,7 @@ Differences entry_compare(const Entry *saved, const Entry *live)
            (!same_attributes(saved->attributes, live->attributes) ? DIFFERS_ATTRIBUTES : 0);
 }
 
-static bool apply_attributes(const Entry *entry, const char *access, GError **error)
+static bool apply_attributes(const Node *node, const char *access, GError **error)
 {
     /* A new file inherits its folder's default ACL. A security label can only be replaced. */
     g_autoptr(GPtrArray) present = attribute_names(access);
@@ -113,31 +113,31 @@ static bool apply_attributes(const Entry *entry, const char *access, GError **er
         (void)lremovexattr(access, present->pdata[i]);
 
     /* Backwards, so that "user." comes before an ACL that may take away the right to set it. */
-    for (size_t i = g_variant_n_children(entry->attributes); i-- > 0;) {
+    for (size_t i = g_variant_n_children(node->attributes); i-- > 0;) {
         const char *name = NULL;
         g_autoptr(GVariant) value = NULL;
-        g_variant_get_child(entry->attributes, i, "(^&ay@ay)", &name, &value);
+        g_variant_get_child(node->attributes, i, "(^&ay@ay)", &name, &value);
         if (lsetxattr(access, name, g_variant_get_data(value), g_variant_get_size(value), 0) < 0)
             return fail_errno(error, errno, "cannot set its attribute %s", name);
     }
     return true;
 }
 
-bool entry_apply(const Entry *entry, const char *access, GError **error)
+bool node_apply(const Node *node, const char *access, GError **error)
 {
     /* In this order, since a new owner clears set-ID bits and capabilities. A user cannot give a
      * file away, and is better off owning it than without it. */
-    if (lchown(access, entry->uid, entry->gid) < 0 && (errno != EPERM || geteuid() == 0))
+    if (lchown(access, node->uid, node->gid) < 0 && (errno != EPERM || geteuid() == 0))
         return fail_errno(error, errno, "cannot set its owner");
-    if (!apply_attributes(entry, access, error))
+    if (!apply_attributes(node, access, error))
         return false;
-    if (!S_ISLNK(entry->mode) &&
-        fchmodat(AT_FDCWD, access, entry->mode & ALLPERMS, AT_SYMLINK_NOFOLLOW) < 0)
+    if (!S_ISLNK(node->mode) &&
+        fchmodat(AT_FDCWD, access, node->mode & ALLPERMS, AT_SYMLINK_NOFOLLOW) < 0)
         return fail_errno(error, errno, "cannot set its mode");
 
     const struct timespec times[] = {
         {.tv_nsec = UTIME_OMIT},
-        {entry->modified / NANOSECONDS, entry->modified % NANOSECONDS},
+        {node->modified / NANOSECONDS, node->modified % NANOSECONDS},
     };
     (void)utimensat(AT_FDCWD, access, times, AT_SYMLINK_NOFOLLOW);
     return true;

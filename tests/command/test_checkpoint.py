@@ -274,7 +274,7 @@ def test_checkpoints_made_at_once_are_all_kept(machine):
 @pytest.fixture
 def sysroot(machine, tmp_path):
     made = Sysroot(tmp_path)
-    made.deploy(1)
+    made.mark_booted(machine.bed, made.deploy(1))
     machine.env.update(made.env)
     return made
 
@@ -299,18 +299,12 @@ def test_pin_of_somebody_else_stays(machine, sysroot):
 
 
 def test_restore_discards_what_was_staged_since_or_says_to_roll_back(machine, sysroot):
-    def boot(version):
-        folder = next(each for each in (sysroot.path / "ostree/deploy/demo/deploy").glob("*.0")
-                      if (each / "usr/version").read_text() == str(version))
-        sysroot.mark_booted(machine.bed, folder)
-
-    boot(1)
     saved = machine.save()
     staged = sysroot.deploy(2)
     assert "discarded" in machine.checkpoint("restore", saved, "--yes").stdout
     assert staged not in sysroot.ostree("admin", "status")
 
     booted = sysroot.deploy(3)
-    boot(3)
+    sysroot.mark_booted(machine.bed, booted)
     assert "pulsar rollback" in machine.checkpoint("restore", saved, "--yes").stdout
     assert booted in sysroot.ostree("admin", "status")

@@ -2,47 +2,11 @@
 
 import json
 import os
-import struct
 
 import pytest
 
 from testbed import ROOT, run
-
-BRANCH = "demo/stable"
-
-
-class Sysroot:
-    def __init__(self, folder):
-        self.path, self.remote, self.tree = folder / "sysroot", folder / "remote", folder / "tree"
-        for name in ("usr/lib/modules/6.1/vmlinuz", "usr/etc/motd", "usr/lib/os-release"):
-            (self.tree / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.tree / name).write_text("ID=demo\nPRETTY_NAME=Demo\n")
-        self.path.mkdir()
-        self.repo = f"--repo={self.path}/ostree/repo"
-        self.env = {"PATH": os.environ["PATH"], "OSTREE_SYSROOT": str(self.path),
-                    "OSTREE_SYSROOT_DEBUG": "mutable-deployments,no-xattrs"}
-        self.ostree("init", f"--repo={self.remote}", "--mode=archive")
-        self.ostree("admin", "init-fs", self.path)
-        self.ostree("admin", "os-init", "demo")
-        self.ostree("config", self.repo, "set", "core.fsync", "false")
-        self.ostree("remote", "add", self.repo, "--no-gpg-verify", "up", f"file://{self.remote}")
-
-    def ostree(self, *argv):
-        return run("ostree", *argv, env=self.env).stdout
-
-    def publish(self, version):
-        (self.tree / "usr/version").write_text(str(version))
-        checksum = self.ostree("commit", f"--repo={self.remote}", "-b", BRANCH, self.tree,
-                               f"--add-metadata-string=version={version}", "--no-xattrs",
-                               f"--timestamp=2024-01-{version:02} 00:00:00 +0000")
-        self.ostree("summary", f"--repo={self.remote}", "-u")
-        return checksum.strip()
-
-    def deploy(self, version):
-        checksum = self.publish(version)
-        self.ostree("pull", self.repo, "up", BRANCH)
-        self.ostree("admin", "deploy", "--os=demo", "--retain", f"up:{BRANCH}")
-        return checksum
+from testbed.sysroot import BRANCH, Sysroot
 
 
 @pytest.fixture
@@ -151,11 +115,7 @@ def test_other_managers_are_asked_through_their_tool(bed, tool):
 
 def test_a_booted_system_pins_the_running_deployment_and_sees_the_pending_one(sysroot, bed):
     running, pending = sysroot.deploy(1), sysroot.deploy(2)
-    # What ostree's initramfs leaves: a GVariant a{sv} that names the root's folder.
-    root = (sysroot.path / f"ostree/deploy/demo/deploy/{running}.0").stat()
-    key = b"backing-root-device-inode\0"
-    entry = key.ljust(32, b"\0") + struct.pack("=QQ", root.st_dev, root.st_ino) + b"\0(tt)"
-    bed.write("/run/ostree-booted", entry + bytes([len(key), len(entry) + 1]))
+    sysroot.mark_booted(bed, running)
 
     status = bed.pulsar("status", "--json", env=sysroot.env).json()
     assert (status["booted"]["checksum"], status["staged"]["checksum"]) == (running, pending)

@@ -181,10 +181,10 @@ class Bed:
 
     def run(self, *argv: Word, user: User = TESTER, env: Environment | None = None,
             cwd: str | Path | None = None, input: str | bytes = b"", check: bool = True,
-            timeout: float = TIMEOUT) -> Result:
+            timeout: float = TIMEOUT, cgroup: str | None = None) -> Result:
         """Runs a command to its end. With `check` it must succeed."""
-        return run(*self.command(*argv, user=user, env=env, cwd=cwd), env={"PATH": PATH},
-                   input=input, check=check, timeout=timeout)
+        return run(*self.command(*argv, user=user, env=env, cwd=cwd, cgroup=cgroup),
+                   env={"PATH": PATH}, input=input, check=check, timeout=timeout)
 
     def pulsar(self, *argv: Word, **options: Any) -> Result:
         """Runs the installed `pulsar`, with the options of `run`."""

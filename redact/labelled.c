@@ -266,8 +266,10 @@ static void weigh_context(Scan *scan, const Name *name, Slice word_before, Value
             value->link = LINK_LOOSE;
     }
     /* getenv("TOKEN") names a secret; setToken("x") gives one. */
-    if (scan_peek(scan, name->name.end, 0) == '(' && !slice_has_part_in(name->name, "set with"))
-        value->link = LINK_ADJACENT, value->label = value->label <= LABEL_TOKEN ? LABEL_PASS : LABEL_NONE;
+    if (scan_peek(scan, name->name.end, 0) == '(' && !slice_has_part_in(name->name, "set with")) {
+        value->link = LINK_ADJACENT;
+        value->label = value->label <= LABEL_TOKEN ? LABEL_PASS : LABEL_NONE;
+    }
 }
 
 static Name read_name(const Scan *scan, Slice hit)
@@ -302,7 +304,7 @@ const char *labelled_find(Scan *scan, Slice hit)
 
     /* The trigger may be the first of two words: "Serial Number", "machine ID". */
     Slice word_before = name.lead == ' ' ? scan_word_before(scan, name.name.start) : (Slice){0};
-    if (word_before.end + 1 != name.name.start)
+    if (word_before.end && word_before.end + 1 != name.name.start)
         word_before = (Slice){0};
     if (scan_peek(scan, name.name.end, 0) == ' ') {
         Slice second = scan_word_after(scan, name.name.end);

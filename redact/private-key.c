@@ -3,6 +3,7 @@
 #include "redact/shape.h"
 
 #define SHORTEST_FULL_LINE 32
+#define SHORTEST_LAST_LINE 16
 
 /* An opening line that no END follows, with whatever of the key stands on it. */
 static const char private_opening[] =
@@ -68,24 +69,27 @@ static Slice find_material(const Scan *scan, const KeyState *state)
 }
 
 /* A log may begin in the middle of a key, or another thread may write between its lines. PEM wraps
- * at 64 and OpenSSH at 70. */
-static bool is_stray_material(const Scan *scan, Slice run)
+ * at 64, OpenSSH at 70 and MIME at 76; a last line is shorter, but stands alone. */
+static bool is_stray_material(Scan *scan, Slice run)
 {
-    return (slice_size(run) == 64 || slice_size(run) == 70) && shape_is_opaque(run, 64) &&
-           char_is_blank(scan_peek(scan, run.start, -1)) &&
-           !slice_has_part_in(scan_before(scan, run.start, 24),
-                              "sha digest hash checksum integrity etag id nonce");
+    size_t size = slice_size(run);
+    char lead = scan_peek(scan, run.start, -1);
+    if (size < SHORTEST_LAST_LINE || !(char_is_blank(lead) || char_in(lead, "\"'|")))
+        return false;
+    Slice before = scan_before(scan, run.start, 24);
+    bool is_full = size == 64 || size == 70 || size == 76;
+    Shape shape = shape_of(run);
+    return shape.upper * 5 >= size && shape_is_opaque(run, 0) &&
+           !slice_has_part_in(before, "sha digest hash checksum integrity etag id nonce") &&
+           (is_full || (size % 4 == 0 && scan_test(scan, "(?:.*\\]:)?\\s*$", before)));
 }
 
 static void add_material(Scan *scan, KeyState *state, Slice material)
 {
-    /* The end of its first line names a key: the start is the same for all of one type. */
-    if (!state->lines++) {
-        Slice tail = scan_before(scan, material.end, MIN(slice_size(material), 32));
-        g_snprintf(state->name, sizeof state->name, "key:%.*s", (int)slice_size(tail), tail.start);
-    }
+    if (!state->lines++)
+        state->identity = slice_hash(material);
     state->column = (size_t)(material.start - scan->text.start);
-    scan_add_as(scan, KIND_SECRET, material, slice_of(state->name));
+    scan_add_as(scan, KIND_SECRET, material, state->identity);
 }
 
 static bool find_opening(Scan *scan, const char *marker, size_t lead, KeyState *state)

@@ -13,7 +13,7 @@ typedef struct {
     } armour;
     size_t column; /* where the last line's material began */
     size_t lines;  /* of material so far */
-    char name[48]; /* the same for all lines of one key, and for no other */
+    uint64_t identity; /* the same for all lines of one key, and for no other */
 } KeyState;
 
 void private_key_find(Scan *scan, KeyState *state);

@@ -27,13 +27,26 @@ void redactor_learn_machine(Redactor *redactor, const char *hostname, const char
 SafeText *redact_text(Redactor *redactor, const char *raw, size_t size);
 
 /* Redacts every string of @raw in document order, and only then shortens overlong ones. A private
- * key is followed from one string into the next. Never NULL. Three names are special:
+ * key is followed from one string into the next of the same name, and a secret found in one string
+ * is removed from the others. Symbols, modules, versions and the like, known by their names, lose
+ * only home paths and known secrets. Never NULL. Three names are special:
  *
  *   "command_line"  an array of arguments is judged by structure and becomes one quoted string
  *   "registers"     an object of "0x..." strings; those that spell text are masked, here and
  *                   wherever else the same number stands in the document
  *   "redactions"    in the top-level "report" object, is filled with a count by kind */
 SafeDoc *redact_document(Redactor *redactor, const json_t *raw);
+
+/* Redacts input of any length, line for line, in constant memory. A line on which a rule cannot
+ * finish is withheld. @redactor must outlive it. */
+typedef struct RedactStream RedactStream;
+
+RedactStream *redact_stream_new(Redactor *redactor);
+void redact_stream_free(RedactStream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RedactStream, redact_stream_free)
+
+/* Takes the next bytes, and returns as much as is settled. A @size of 0 ends the input. */
+SafeText *redact_stream_feed(RedactStream *stream, const char *raw, size_t size);
 
 /* Escapes without masking. Only for what stays on the user's own screen and must name real paths
  * to be of use, such as an error about a file they typed. Never for anything a crash wrote. */

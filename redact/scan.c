@@ -5,7 +5,7 @@
 #define WORD_REACH 96
 #define BRACKET_REACH 400
 
-void scan_add_as(Scan *scan, Kind kind, Slice place, Slice identity)
+void scan_add_as(Scan *scan, Kind kind, Slice place, uint64_t identity)
 {
     const Finding finding = {place, kind, identity};
     if (place.start < place.end)
@@ -14,7 +14,7 @@ void scan_add_as(Scan *scan, Kind kind, Slice place, Slice identity)
 
 void scan_add(Scan *scan, Kind kind, Slice place)
 {
-    scan_add_as(scan, kind, place, (Slice){0});
+    scan_add_as(scan, kind, place, slice_hash(place));
 }
 
 Slice scan_before(const Scan *scan, const char *at, size_t size)

@@ -31,7 +31,7 @@ typedef enum {
 typedef struct {
     Slice place;
     Kind kind;
-    Slice identity; /* the value that the place spells or belongs to; unset if that is itself */
+    uint64_t identity; /* a hash of the value that the place spells or belongs to */
 } Finding;
 
 typedef struct {
@@ -42,7 +42,7 @@ typedef struct {
 } Scan;
 
 void scan_add(Scan *scan, Kind kind, Slice place);
-void scan_add_as(Scan *scan, Kind kind, Slice place, Slice identity);
+void scan_add_as(Scan *scan, Kind kind, Slice place, uint64_t identity);
 
 /* The byte at @at + @offset; NUL outside the line. */
 static inline char scan_peek(const Scan *scan, const char *at, ptrdiff_t offset)

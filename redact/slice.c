@@ -2,6 +2,15 @@
 
 #define LONGEST_WORD 47
 
+/* FNV-1a */
+uint64_t slice_hash(Slice slice)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (const char *at = slice.start; at < slice.end; at++)
+        hash = (hash ^ (unsigned char)*at) * 0x100000001b3;
+    return hash;
+}
+
 bool slice_starts_with(Slice slice, const char *prefix)
 {
     size_t size = strlen(prefix);

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 typedef struct {
@@ -46,6 +47,8 @@ static inline bool char_is_blank(char character)
 {
     return (unsigned char)character <= ' ';
 }
+
+uint64_t slice_hash(Slice slice);
 
 bool slice_starts_with(Slice slice, const char *prefix);
 bool slice_has_any(Slice slice, const char *characters);

@@ -74,8 +74,7 @@ bool value_is_password_like(Scan *scan, Slice text)
            !scan_test(scan, expression, text);
 }
 
-/* Like a password, and not a name with a number in it: test_case_2, db-credentials-v2. */
-static bool is_unlike_a_name(Scan *scan, Slice text)
+bool value_is_unlike_a_name(Scan *scan, Slice text)
 {
     return value_is_password_like(scan, text) &&
            (shape_is_random(text) ||
@@ -106,7 +105,7 @@ static bool is_password(Scan *scan, const Value *value)
     bool is_credential = value->label == LABEL_CREDENTIAL;
     if (value->link == LINK_ADJACENT) {
         if (is_credential)
-            return is_unlike_a_name(scan, text);
+            return value_is_unlike_a_name(scan, text);
         if (value->quoted)
             return !has_prose_part(text) || value_is_password_like(scan, text);
         return value_is_password_like(scan, text) ||
@@ -134,7 +133,7 @@ static bool is_token(Scan *scan, const Value *value)
         (!value->quoted && scan_test(scan, expression, text)))
         return false;
     if (value->link == LINK_ADJACENT)
-        return size >= 12 && is_unlike_a_name(scan, text);
+        return size >= 12 && value_is_unlike_a_name(scan, text);
     if (value->in_url)
         return size >= 4;
     if (slice_has_only(text, DIGITS))
@@ -153,7 +152,7 @@ static bool is_key(Scan *scan, const Value *value)
     Slice text = value->text;
     size_t size = slice_size(text);
     if (value->in_url)
-        return size >= 8 && is_unlike_a_name(scan, text);
+        return size >= 8 && value_is_unlike_a_name(scan, text);
     if (size < SHORTEST_KEY || !scan_test(scan, "[\\w+/=.%~!@#$^&*-]+$", text) ||
         slice_starts_with(text, "_Z"))
         return false;
@@ -162,7 +161,7 @@ static bool is_key(Scan *scan, const Value *value)
     /* Forty hex digits are a commit or a fingerprint. */
     if (slice_has_only(text, HEX_DIGITS))
         return size >= 24 && size != 40;
-    return is_unlike_a_name(scan, text) && shape_is_random(text);
+    return value_is_unlike_a_name(scan, text) && shape_is_random(text);
 }
 
 bool value_is_person(Scan *scan, Slice text)
@@ -235,7 +234,7 @@ static bool is_sensitive_as_labelled(Scan *scan, const Value *value)
         return is_password(scan, value);
     case LABEL_PASS:
         return value->in_url ? !vocabulary_is_prose(text) && slice_size(text) >= 4
-                             : is_unlike_a_name(scan, text);
+                             : value_is_unlike_a_name(scan, text);
     case LABEL_TOKEN:
         return is_token(scan, value);
     case LABEL_KEY:

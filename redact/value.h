@@ -29,6 +29,9 @@ bool value_is_literal(Scan *scan, Slice text);
 /* Literal, and unlike any word, name or number that a message might hold. */
 bool value_is_password_like(Scan *scan, Slice text);
 
+/* Like a password, and not a name with a number in it: test_case_2, db-credentials-v2. */
+bool value_is_unlike_a_name(Scan *scan, Slice text);
+
 /* A login that may be a person's. */
 bool value_is_person(Scan *scan, Slice text);
 

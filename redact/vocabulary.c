@@ -39,14 +39,14 @@ static const char prose[] =
     "much multiple must my name names namespace namespaces need needed needs neither network new "
     "newline next nor normal not nothing notice now number object of offset old once one only "
     "open operation operator option or original other our out out-of-date output over own owner "
-    "package page panic parameter parameters parse partial path payload per permanent permission "
+    "package page panic parameter parameters parse partial password path payload per permanent permission "
     "pid pipe plain plaintext please plugin pointer policy pool port preference preferences "
     "previous print private problem process profile program prompts protected protocol provider "
     "provides proxy public put quality query queue quit ran range reached read ready reason "
     "receive record recovery reference refresh register regular remote remove renew reply request "
     "require requires reset resource response result retry return returns reuse review right root "
     "rotate row rule rules run runtime safe same save scheme scope screen script second seconds "
-    "secure see seems self semicolon send sent server service session sets setting settings "
+    "secret secure see seems self semicolon send sent server service session sets setting settings "
     "several shall she shell short should show shown side signal signature signed similar simple "
     "since single size sizeof slice slot small so socket some something sorry source space "
     "special specific specifies stack stale standard start state statement static status still "
@@ -122,19 +122,28 @@ bool vocabulary_is_system_account(Slice name)
            slice_starts_with(name, "_");
 }
 
-bool vocabulary_is_role(Slice name)
+bool vocabulary_is_role_word(Slice name)
 {
-    return vocabulary_is_system_account(name) || slice_in(name, roles) ||
-           slice_has_part_in(name, roles);
+    return vocabulary_is_system_account(name) || slice_in(name, roles);
 }
 
-static bool is_common_word(Slice word)
+bool vocabulary_is_role(Slice name)
 {
-    return vocabulary_is_system_account(word) || vocabulary_is_state(word) ||
-           slice_in(word, prose) || slice_in(word, roles) || slice_in(word, double_meanings);
+    if (vocabulary_is_role_word(name))
+        return true;
+    /* One part that is no ordinary word may be a person: ada-dev. But not beside "svc" or "ro". */
+    bool is_plain = true;
+    for (Slice rest = name, part; is_plain && slice_next_part(&rest, &part);)
+        is_plain = g_ascii_isdigit(*part.start) || vocabulary_is_word(part);
+    return is_plain || slice_has_part_in(name, "svc service app bot ro rw user db ci runner");
+}
+
+bool vocabulary_is_word(Slice word)
+{
+    return vocabulary_is_role_word(word) || vocabulary_is_state(word) || slice_in(word, prose);
 }
 
 bool vocabulary_is_common(Slice name)
 {
-    return is_common_word(name) || slice_has_only(name, DIGITS ".");
+    return vocabulary_is_word(name) || slice_in(name, double_meanings);
 }

@@ -13,8 +13,13 @@ bool vocabulary_is_prose(Slice word);
 /* An account that every machine has, such as root. */
 bool vocabulary_is_system_account(Slice name);
 
-/* Names a role, a program or a kind of machine: "deploy", "orders_ro", "debian". */
+/* Names a role, a program or a kind of machine: in one word, as "deploy" and "debian" do, or in
+ * several, as "orders_ro" does. */
+bool vocabulary_is_role_word(Slice name);
 bool vocabulary_is_role(Slice name);
+
+/* A state, a role or a word of prose. */
+bool vocabulary_is_word(Slice word);
 
 /* Could be someone's name, but means something else too often to be replaced everywhere. */
 bool vocabulary_is_common(Slice name);

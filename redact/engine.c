@@ -1,0 +1,75 @@
+#include "redact/engine.h"
+
+#include "redact/command.h"
+
+static Scan begin(Redactor *redactor, Slice text, Scope scope)
+{
+    redactor->findings->len = 0;
+    (void)patterns_take_failure(redactor->patterns);
+    return (Scan){text, scope, redactor->patterns, redactor->findings};
+}
+
+static bool finish(Redactor *redactor, Slice text)
+{
+    if (redactor->findings->len)
+        findings_settle(redactor->findings, text);
+    return !patterns_take_failure(redactor->patterns);
+}
+
+static void search_lines(const Redactor *redactor, Scan scan, Carry *carry)
+{
+    for (Slice rest = scan.text; slice_split(&rest, '\n', &scan.text);) {
+        scan.text.end -= slice_size(scan.text) && scan.text.end[-1] == '\r';
+        finder_find(redactor->finder, &scan, carry);
+    }
+}
+
+bool engine_search(Redactor *redactor, Slice text, Scope scope, Carry *carry)
+{
+    search_lines(redactor, begin(redactor, text, scope), carry);
+    return finish(redactor, text);
+}
+
+bool engine_search_arguments(Redactor *redactor, Slice text)
+{
+    Scan scan = begin(redactor, text, SCOPE_TEXT);
+    g_autoptr(GArray) words = g_array_new(false, false, sizeof(Slice));
+    Scan word = scan;
+    for (Slice rest = text; slice_split(&rest, '\0', &word.text);) {
+        g_array_append_val(words, word.text);
+        search_lines(redactor, word, &(Carry){0});
+    }
+    command_find_in_arguments(&scan, (const Slice *)(void *)words->data, words->len);
+    return finish(redactor, text);
+}
+
+void engine_write(Redactor *redactor, GString *out, Slice text)
+{
+    const Finding *findings = (const Finding *)(void *)redactor->findings->data;
+    size_t first = 0;
+    for (size_t last = redactor->findings->len; first < last;) {
+        size_t middle = (first + last) / 2;
+        if (findings[middle].place.end <= text.start)
+            first = middle + 1;
+        else
+            last = middle;
+    }
+    placeholders_write(redactor->placeholders, out, text, first ? findings + first : findings,
+                       redactor->findings->len - first);
+}
+
+void engine_redact(Redactor *redactor, GString *out, Slice text, Scope scope, Carry *carry)
+{
+    if (engine_search(redactor, text, scope, carry))
+        engine_write(redactor, out, text);
+    else
+        placeholders_withhold(redactor->placeholders, out);
+}
+
+GString *engine_join(const char *const *arguments)
+{
+    GString *joined = g_string_new(NULL);
+    for (; arguments && *arguments; arguments++)
+        g_string_append_len(joined, *arguments, (gssize)strlen(*arguments) + 1);
+    return joined;
+}

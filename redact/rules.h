@@ -1,0 +1,34 @@
+#pragma once
+
+/* What a pattern alone can find, as data. tests/unit/test-redact-rules.c runs the examples. */
+
+#include "redact/scan.h"
+
+typedef struct {
+    const char *name;
+    Kind kind;
+
+    /* Literals in any case, parted by '|'. The pattern is tried where one starts, unless that is
+     * inside a word. Its first group that took part, or else all it matched, is the value. */
+    const char *triggers;
+    const char *pattern;
+
+    /* Examples, one a line. In @masks the value stands in «». So that no scanner takes this file
+     * for a leak, {20} stands for twenty random letters and digits, {20x} for hex digits, {20U}
+     * for capitals and digits, and {20d} for digits. */
+    const char *masks;
+    const char *spares;
+
+    bool (*accepts)(Scan *scan, Slice value); /* NULL for any */
+    Scope reach;                              /* the last scope it applies to */
+
+    /* For a list: matched again and again where the last match ended. */
+    const char *next;
+} Rule;
+
+/* Each ends with a rule that has no name. */
+extern const Rule secret_rules[];
+extern const Rule identifier_rules[];
+
+/* Returns the end of what it masked, or @at. */
+const char *rule_apply(const Rule *rule, Scan *scan, const char *at);

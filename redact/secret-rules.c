@@ -1,0 +1,164 @@
+#include "redact/rules.h"
+#include "redact/shape.h"
+#include "redact/value.h"
+#include "redact/vocabulary.h"
+
+#define SQL_STRING "(?:'((?:[^'\\\\]|''|\\\\.){1,256}+)'|\"([^\"]{1,256}+)\")"
+#define SHELL_WORD "(?:'([^']{1,256}+)'|\"([^\"]{1,256}+)\"|([^\\s|'\"]{1,256}+))"
+#define COOKIE "[\\w.%$\\[\\]-]{1,80}=\"?([^\\s;\"']*+)\"?"
+
+static bool is_drawn(G_GNUC_UNUSED Scan *scan, Slice value)
+{
+    size_t longest = 0;
+    size_t run = 0;
+    for (const char *at = value.start; at < value.end; at++) {
+        run = g_ascii_isalnum(*at) ? run + 1 : 0;
+        longest = MAX(longest, run);
+    }
+    return longest >= 8 && shape_is_random(value);
+}
+
+static bool is_credential(Scan *scan, Slice value)
+{
+    return value_is_literal(scan, value) && !vocabulary_is_prose(value) &&
+           (value_is_password_like(scan, value) || shape_is_opaque(value, 8) ||
+            (slice_size(value) >= 8 && slice_has_only(value, DIGITS)));
+}
+
+static bool is_cookie(Scan *scan, Slice value)
+{
+    Slice name = scan_word_before(scan, value.start);
+    return !slice_in(name, "path domain expires age samesite priority version lang locale theme tz") &&
+           slice_size(value) >= 6 && !shape_is_word(value) && value_is_literal(scan, value);
+}
+
+static bool is_lone_token(Scan *scan, Slice value)
+{
+    return is_drawn(scan, value) && value_is_literal(scan, value);
+}
+
+const Rule secret_rules[] = {
+    {"password in a URL", KIND_SECRET, "://",
+     "://[^\\s:/?#\"<>\\[]{0,128}+(?:<\\w+-\\d+>)?:(?!\\d{1,5}(?:[/?#,;)\"']|\\s|$)|//)"
+     "([^\\s\"/]{1,512}|[^\\s\"@]{1,256})@(?=[\\w\\[</%$(.{-]|$)",
+     .masks = "postgres://app:«hunter2»@db.example:5432/app\n"
+              "redis://:«p@ss:w0rd!»@cache:6379/0\n"
+              "amqp://app:«a/b#c?d»@mq/vhost",
+     .spares = "http://localhost:8080/@vite/client\n"
+               "postgres://app:${DB_PASSWORD}@db/app\n"
+               "docker://registry:5000/app@sha256:{64x}",
+     .accepts = value_is_literal, .reach = SCOPE_PATH},
+    {"token as a URL's user", KIND_SECRET, "://", "://([\\w.~%+=-]{16,512}+)(?::[\\w-]{0,16})?@",
+     .masks = "https://«{32x}»@o1.ingest.sentry.io/42",
+     .spares = "ssh://continuous-integration@host/repo", .accepts = is_lone_token, .reach = SCOPE_PATH},
+    {"Oracle login", KIND_SECRET, "jdbc:oracle|sqlplus |expdp |impdp |rman ",
+     "(?:jdbc:oracle:\\w+:|\\w+ (?:-\\w+ |target )*)\\w+/([^\\s@]{1,100}+)",
+     .masks = "jdbc:oracle:thin:app/«Tiger123»@db:1521/orcl\nsqlplus -s app/«tiger»@orcl",
+     .spares = "jdbc:oracle:thin:@db:1521/orcl", .accepts = value_is_literal},
+    {"webhook", KIND_SECRET,
+     "hooks.slack|/api/webhooks/|/webhookb2/|/hooks/|/webhook/|/with/key/|hc-ping.com/|/api/push/",
+     "(?:hooks\\.slack\\.com/\\w+/|/api/webhooks/\\d+/|/webhookb2/|/hooks/(?:catch/\\d+/)?|"
+     "/webhook/|/with/key/|hc-ping\\.com/|/api/push/)([\\w/@-]{10,}+)",
+     .masks = "https://hooks.slack.com/services/«T{8U}/B{8U}/{24}»\n"
+              "https://discord.com/api/webhooks/{18d}/«{68}» failed",
+     .spares = ".git/hooks/prepare-commit-msg", .accepts = is_drawn},
+    {"Telegram bot", KIND_SECRET, "/bot|:AA", "/bot(\\d{6,12}:[\\w-]{30,}+)|(?<=\\d{6}):(AA[\\w-]{30,}+)",
+     .masks = "https://api.telegram.org/bot«{10d}:AA{33}»/getMe", .spares = "/bottles/runners"},
+
+    {"authorization header", KIND_SECRET, "authorization|authorisation",
+     "(?i)authori[sz]ation(?:[ _-]?header)?[\\\\\"'\\]]{0,3} ?(?:=>|[:=,]) ?[\\[b\\\\\"']{0,4}"
+     "(?:[a-z][\\w-]{1,24} (?![\\w-]+=[^=\\s])|(?=\\S{12}))([\\w.~+/:|%!@#$^*-]{4,}+=*+)",
+     .masks = "Authorization: SSWS «{42}»\n{\"authorization\": \"«{32x}»\"}\n"
+              "Proxy-Authorization: Basic «YTpiYzEy»",
+     .spares = "authorization: permission denied\nAuthorization: Bearer $TOKEN", .accepts = is_credential},
+    {"authentication scheme", KIND_SECRET, "bearer |basic |negotiate |ntlm |auth plain |xoauth2 ",
+     "(?i)(?:bearer|(?:basic|negotiate|ntlm|auth plain|xoauth2)(?= [\\w+/]{11})) "
+     "([\\w.~+/|-]{8,}+=*+)",
+     .masks = "sent Bearer «{24}» upstream\nAUTH PLAIN «AG{30}»",
+     .spares = "Bearer authentication failed\nbasic block_17 is empty", .accepts = is_credential},
+    {"digest response", KIND_SECRET, "response=", "response=\\\\?\"?([[:xdigit:]]{32,64})\\b",
+     .masks = "Digest realm=\"x\", response=\"«{32x}»\"", .spares = "response=404"},
+    {"cookie header", KIND_SECRET, "cookie",
+     "(?i)cookies?[\"'\\]]{0,2} ?(?:=>|[:= ]) ?[\\[\"']{0,2}" COOKIE,
+     .masks = "Cookie: theme=dark; a=«{20}»; b=«{12x}»\nSet-Cookie: id=«{26}»; Path=/accounts",
+     .spares = "cookie: size=4096", .accepts = is_cookie, .next = "; ?" COOKIE},
+
+    {"vendor token", KIND_SECRET,
+     /* code hosts and CI */
+     "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|gldt-|glrt-|glptt-|glcbt-|gloas-|glsoat-|glft-|"
+     "glagent-|GR1348941|ATBB|ATATT|ATCTT|bkua_|CCIPAT_|sqp_|squ_|sqa_|sgp_|"
+     /* AI services */
+     "sk-ant-|sk-proj-|sk-svcacct-|sk-admin-|sk-or-|sk-lf-|gsk_|xai-|pplx-|nvapi-|lsv2_|tvly-|pcsk_|"
+     /* clouds */
+     "AIza|ya29.|GOCSPX-|dop_v1_|doo_v1_|dor_v1_|LTAI|fo1_|fm2_|nfp_|sbp_|sb_secret_|HRKU-|pscale_|"
+     "dapi|AVNS_|rnd_|pul-|"
+     /* chat, mail and payments */
+     "xoxb-|xoxp-|xoxa-|xoxr-|xoxs-|xoxe|xoxc-|xoxd-|xapp-|syt_|SG.|xkeysib-|xsmtpsib-|sk_live_|"
+     "sk_test_|rk_live_|rk_test_|whsec_|sq0atp-|sq0csp-|shpat_|shpss_|shpca_|shppa_|"
+     /* registries, vaults, VPNs and monitoring */
+     "npm_|pypi-|rubygems_|dckr_pat_|AKCp|cmVmdGtu|CLOJARS_|hvs.|hvb.|hvr.|dp.st.|dp.pt.|dp.sa.|"
+     "ops_eyJ|AGE-SECRET-KEY-|tskey-|glsa_|glc_|sntrys_|sntryu_|NRAK-|NRII-|dt0c01.|PMAK-|lin_api_|"
+     "ntn_|figd_",
+     "(?=[\\w.-]{20})[\\w-]++(?:[.+/=]{1,2}[\\w-]{12,}+)*+(?:(?<![\\w-]{13})(?:\\.[\\w-]++)++)?=*+",
+     .masks = "pushing with «ghp_{36}».\n«sk-ant-api03-{40}-{40}AA»\n«SG.{22}.{43}»\n"
+              "«xoxb-{12d}-{12d}-{24}»\n«dop_v1_{64x}»\n«dp.st.dev.{40}»\n«AGE-SECRET-KEY-1{58U}»",
+     .spares = "npm_config_global_prefix_directory\nghs_parse_header_block_v2", .accepts = is_drawn, .reach = SCOPE_PATH},
+    {"key with a short prefix", KIND_SECRET, "sk-|key-|hf_|r8_|1//0|AKIA|ASIA|ABIA|ACCA",
+     "(?:sk-[A-Za-z\\d]{20,}+|key-[[:xdigit:]]{32}|(?:hf|r8)_[A-Za-z\\d]{30,}+|1//0[\\w-]{30,}+|"
+     "A[A-Z]{3}[A-Z\\d]{16})\\b",
+     .masks = "«sk-{32x}»\n«AKIA{16U}»\n«hf_{34}»",
+     .spares = "sk-ssh-ed25519@openssh.com\nsk-SK.UTF-8\nhf_hub_download", .accepts = is_drawn, .reach = SCOPE_PATH},
+    {"key with a mark inside", KIND_SECRET, ".atlasv1.", "\\.atlasv1\\.([\\w=-]{40,}+)",
+     .masks = "app.atlasv1.«{67}»", .spares = "app.atlasv1.example"},
+    {"web token", KIND_SECRET, "eyJ|v2.local.|v4.local.|v4.public.|gAAAAA",
+     "eyJ[\\w-]{8,4096}+=*(?:\\.[\\w-]*+=*+){0,3}\\.[\\w-]++|(?:v\\d\\.\\w+\\.|gAAAAA)[\\w-]{40,}+=*",
+     .masks = "got «eyJ{20}.eyJ{40}.{43}».\n«eyJ{20}.eyJ{12}»", .spares = "eyJ is how they begin",
+     .reach = SCOPE_PATH},
+    {"password hash", KIND_SECRET,
+     "$1$|$2a$|$2b$|$2y$|$5$|$6$|$7$|$y$|$gy$|$P$|$apr1$|$argon2|$scrypt$|$pbkdf2|pbkdf2_|pbkdf2:|"
+     "scrypt:|SCRAM-SHA-256$|{SSHA|{SHA}|{MD5}|grub.pbkdf2",
+     "(?:\\$[\\w-]+\\$|pbkdf2_\\w+\\$|(?:pbkdf2|scrypt):[\\w:]+\\$|SCRAM-SHA-256\\$\\d+:|\\{\\w+\\}|"
+     "grub\\.pbkdf2\\.)(?:[\\w./+=$]|,(?=[tp]=)|(?<==):){20,}+",
+     .masks = "root:«$6${16}${86}»:19000:0\n«$argon2id$v=19$m=65536,t=3,p=4${22}${43}»",
+     .spares = "Outer$1$lambda$onCreateView$handler", .accepts = is_drawn},
+    {"private key on one line", KIND_SECRET, "PRIVATE KEY|SECRET KEY",
+     "(?i)\\w+ KEY(?: BLOCK)? ?-{4,5}(?:\\s|\\\\+[nr]|#01[25])*+"
+     "((?:(?:Proc-Type|DEK-Info): \\S{1,60}? ?|[A-Z\\d+/=]{16,}+)"
+     "(?:(?:\\s|\\\\+[nr]|#01[25])*+(?:[A-Z\\d+/=]{16,}+|[A-Z\\d+/=]++(?=(?:\\s|\\\\+[nr]|#01[25])*+"
+     "(?:-{4}|=|\"|$))|DEK-Info: [\\w,-]++))*+)",
+     .masks = "-----BEGIN EC PRIVATE" " KEY-----\\n«{64}\\n{10}==»\\n-----END EC PRIVATE KEY-----\n"
+              "-----BEGIN PRIVATE" " KEY----- «{64} {64}» could not be read",
+     .spares = "expected -----BEGIN PRIVATE" " KEY----- at the start"},
+
+    {"SQL password", KIND_SECRET, "identified |password '|password(|set password",
+     "(?i)(?:identified (?:with \\w+ )?(?:by|as) (?:password )?|(?-i:PASSWORD)[ (]|"
+     "set password (?:for \\S+ )?= ?)(?:" SQL_STRING "|(?-i:(?<=BY ))([\\w#$!]++))",
+     .masks = "CREATE USER app IDENTIFIED BY '«it''s me»';\nALTER ROLE app PASSWORD '«letmein»'",
+     .spares = "identified by its name\nIDENTIFIED BY '%s'", .accepts = value_is_literal},
+    {"login command", KIND_SECRET, "AUTH |AUTH\"|PASS |LOGIN ",
+     "(?:AUTH\"? (?:\"?(?:default|[a-z]+)\"? (?=\\S+$))?|PASS |LOGIN \\S+ )\"?([^\\s\"]{6,200}+)\"?$",
+     .masks = "> AUTH «s3cr3t!pw»\na1 LOGIN app «Tr0ub4dor»",
+     .spares = "AUTH failed\nPASS test_case_2\nPASS src/app.test.js", .accepts = value_is_unlike_a_name},
+    {"password piped in", KIND_SECRET, "echo |printf ",
+     "(?:echo (?:-\\w+ )?|printf (?:['\"]?%s(?:\\\\n)?['\"]? )?)(?:"
+     "['\"]?[\\w.-]+:([^|]{1,200}?)['\"]? ?\\| ?(?:sudo )?chpasswd|" SHELL_WORD
+     " ?\\|[^|;]{0,160}?(?:sudo (?:-\\w+ )*-\\w*S|-stdin\\b|passwd\\b|cryptsetup|-passphrase-fd|kinit|"
+     "-with-token|secret-tool store|openconnect|\\blogin\\b|secret create|\\bsu\\b|-unlock))",
+     .masks = "echo '«open sesame»' | sudo -S ls\necho \"root:«toor»\" | chpasswd\n"
+              "echo «letmein» | docker login --password-stdin",
+     .spares = "echo 3 | sudo tee /proc/sys/vm/drop_caches\necho $PW | sudo -S ls", .accepts = value_is_literal},
+    {"password in a here-string", KIND_SECRET, "sudo -S|-stdin|cryptsetup |kinit |chpasswd ",
+     "[^|;<]{1,160}<<< ?" SHELL_WORD, .masks = "sudo -S ls <<< '«open sesame»'",
+     .spares = "sudo -S ls <<< \"$PW\"", .accepts = value_is_literal},
+    {"pair of credentials", KIND_SECRET,
+     "auth=(|auth(|BasicAuth|HTTPBasicAuth|login(|Credential(|Credentials(|getConnection(|"
+     "UsernamePassword|authenticate(|SetBasicAuth",
+     "\\w+=?\\((?:[\"'][^\"']{1,200}[\"'], ?){1,2}" SQL_STRING "\\)",
+     .masks = "get(url, auth=('app', '«letmein»'))", .spares = "login(user, password)",
+     .accepts = value_is_literal},
+    {"user and password", KIND_SECRET, "credentials|creds|userpwd|login |auth=|auth: |user=",
+     "(?i)\\w+[\"']?[:= ]{1,3}[\"']?[\\w.@-]{2,64}[:/]([^\\s\"':/,;)]{6,200}+)(?![:/])",
+     .masks = "using credentials app:«Tr0ub4dor» for db", .spares = "login app:session_2",
+     .accepts = value_is_unlike_a_name},
+    {0},
+};

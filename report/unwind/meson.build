@@ -6,6 +6,7 @@ unwind_client = declare_dependency(
 
 unwind_dependencies = [
   unwind_client,
+  redact,
   dependency('libdw', version: '>= 0.188'),
   dependency('libelf'),
   dependency('libzstd'),

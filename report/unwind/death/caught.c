@@ -141,7 +141,7 @@ Signal caught_and_returned(Modules *modules)
 {
     Process *process = modules->process;
     const Registers *registers = &process_thread(process, 0)->registers;
-    if (!process_signalled_itself(process))
+    if (!process_signalled_itself(process) && process->signal.has_code)
         return (Signal){0};
     uint64_t frame = find_spent_frame(process, registers);
     if (frame)

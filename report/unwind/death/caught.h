@@ -10,5 +10,6 @@
 Signal caught_on_stack(Modules *modules, const Interruption *interruption);
 
 /* A signal raised in its own handler is blocked until that returns, and then kills the thread at
- * the very place where the first one struck. */
+ * the very place where the first one struck. This also serves a core that lacks the signal's
+ * details, as qemu's do. */
 Signal caught_and_returned(Modules *modules);

@@ -166,6 +166,6 @@ size_t fault_describe(Modules *modules, const Trace *trace, json_t *evidence)
     }
     Signal caught = registers->known ? caught_and_returned(modules) : (Signal){0};
     if (began_crash(process, &caught))
-        describe_first(modules, &caught, registers, true, evidence);
+        describe_first(modules, &caught, registers, fatal->has_code, evidence);
     return describe_recorded_handler(process, trace, evidence);
 }

@@ -8,6 +8,7 @@
 #include "report/unwind/gaps.h"
 #include "report/unwind/process/bytes.h"
 #include "report/unwind/process/core.h"
+#include "report/unwind/process/link-map.h"
 
 #define GLANCE_HORIZON ((uint64_t)16 << 20)
 #define NEAR ((uint64_t)4 << 20)
@@ -192,6 +193,7 @@ Process *process_open(const json_t *request, int fd, json_t *gaps, GError **erro
     if (process->threads->len == 0)
         add_recorded_threads(process, request);
     prefer_recorded_maps(process, json_get_text(request, "maps"));
+    link_map_name_mappings(process);
     return g_steal_pointer(&process);
 }
 

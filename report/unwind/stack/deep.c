@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "redact/redactor.h"
 #include "report/unwind/elf/places.h"
 #include "report/unwind/stack/expression.h"
 
@@ -18,15 +19,6 @@ static Dwarf_Word constant_of(Dwarf_Die *die, unsigned name)
     Dwarf_Word number = 0;
     (void)dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number);
     return number;
-}
-
-/* Code that works a word at a time passes pieces of strings as numbers. */
-static bool spells_text(uint64_t value)
-{
-    size_t printable = 0;
-    for (; value && g_ascii_isprint((char)(value & 0xff)); value >>= 8)
-        printable++;
-    return printable >= (value ? 6 : 4);
 }
 
 static char *format_enumerator(Dwarf_Die *type, uint64_t value)
@@ -89,7 +81,8 @@ static char *format_argument(const Scope *scope, Dwarf_Die *parameter, uint64_t 
         size > 8 || !load_variable(scope, parameter, address, size, &value))
         return NULL;
 
-    if (spells_text(value))
+    /* Code that works a word at a time passes pieces of strings as numbers. */
+    if (number_spells_text(value))
         return g_strdup("(text)");
     if (pointer)
         return value ? g_strdup_printf("%#" PRIx64, value) : g_strdup("NULL");

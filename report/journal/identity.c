@@ -221,7 +221,7 @@ Identity *identity_of(const Crash *crash)
     Identity *identity = g_new0(Identity, 1);
     if (crash->executable && *crash->executable) {
         identity->path = g_strdup(crash->executable);
-        if (g_str_has_suffix(identity->path, " (deleted)"))
+        if (g_str_has_suffix(identity->path + 1, " (deleted)"))
             *strrchr(identity->path, ' ') = '\0';
         rename_to(identity, g_strdup(file_name(identity->path)), NULL, g_strdup(identity->path));
     } else {

@@ -14,6 +14,7 @@ typedef struct {
 static const Case cases[] = {
     {"plain-program", "/usr/bin/tiles", "tiles a.py", "tiles"},
     {"deleted-program", "/usr/bin/tiles (deleted)", "tiles", "tiles"},
+    {"name-is-never-empty", " (deleted)", "", " (deleted)"},
     {"no-executable", NULL, "", "unknown program"},
     {"python-script", "/usr/bin/python3.11", "python3 -uW ignore backup.py x.py", "backup.py"},
     {"script-with-space", "/usr/bin/python3.11", "python3 \"my job.py\"", "my job.py"},

@@ -26,7 +26,8 @@ static bool turn_on(bool at_login, GError **error)
 {
     g_autofree char *path = name_or_path(WATCH_PATH);
     g_autofree char *service = name_or_path(WATCH_SERVICE);
-    /* It fails for a unit that is not loaded, and then there is nothing to reset. */
+    /* These fail for a unit that is not loaded, and then there is nothing to undo. */
+    (void)run(SYSTEMCTL("unmask", WATCH_PATH, WATCH_SERVICE), NULL);
     (void)run(SYSTEMCTL("reset-failed", WATCH_PATH, WATCH_SERVICE), NULL);
 
     if (at_login)
@@ -34,6 +35,18 @@ static bool turn_on(bool at_login, GError **error)
     return run(SYSTEMCTL("--no-reload", "disable", service), error) &&
            (!g_path_is_absolute(service) || run(SYSTEMCTL("--no-reload", "link", service), error)) &&
            run(SYSTEMCTL("enable", "--now", path), error);
+}
+
+static bool unit_off(const char *unit, GError **error)
+{
+    (void)run(SYSTEMCTL("stop", unit), NULL);
+    (void)run(SYSTEMCTL("disable", unit), NULL);
+
+    /* Packages enable it for all users, and only a mask overrides that for one. */
+    int status = 0;
+    g_autofree char *state =
+        run_capture(SYSTEMCTL("is-enabled", unit), SYSTEMCTL_TIMEOUT_MS, &status, error);
+    return state && (!g_str_has_prefix(state, "enabled") || run(SYSTEMCTL("mask", unit), error));
 }
 
 bool units_switch(WatchMode mode, GError **error)
@@ -46,8 +59,7 @@ bool units_switch(WatchMode mode, GError **error)
                     cause->message);
 
     bool done = mode == WATCH_OFF
-                    ? run(SYSTEMCTL("stop", WATCH_PATH, WATCH_SERVICE), &cause) &&
-                          run(SYSTEMCTL("disable", WATCH_PATH, WATCH_SERVICE), &cause)
+                    ? unit_off(WATCH_PATH, &cause) && unit_off(WATCH_SERVICE, &cause)
                     : turn_on(mode == WATCH_FROM_LOGIN, &cause);
     return done || fail(error, PULSAR_ERROR_FAILED,
                         "cannot turn the watcher %s (%s); see 'pulsar doctor units'",

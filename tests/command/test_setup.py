@@ -57,12 +57,17 @@ def test_setup_without_a_user_manager_names_the_way_out(bed):
     assert check(bed, "units")[0] == check(bed, "notifications")[0] == "warn"
 
 
-def test_masked_unit_is_reported_and_left_masked(bed):
+def test_off_holds_where_a_package_enabled_it_for_everyone(bed):
+    bed.run("systemctl", "--global", "enable", PATH_UNIT, user=ROOT)
     bed.start_manager()
-    bed.systemctl("mask", PATH_UNIT)
-    result = bed.pulsar("setup", check=False)
-    assert result.returncode == 1 and "masked" in result.stderr
-    assert "unmask" in check(bed, "units")[1]
+    assert check(bed, "units")[0] == "ok"
+    bed.pulsar("setup", "--off")
+    bed.reboot()
+    bed.start_manager()
+    assert states(bed, "is-active") == ["inactive", "inactive"]
+    assert "is off" in check(bed, "units")[1]
+    bed.pulsar("setup")
+    assert check(bed, "units")[0] == "ok"
 
 
 def test_setup_finds_units_under_any_prefix(bed):

@@ -1,0 +1,59 @@
+"""Programs that take an agent's place, and packages from npm, for the tests of agents."""
+
+import json
+import os
+from pathlib import Path
+
+from testbed import run, scratch
+from testbed.places import cached
+
+RECORDER = """#!/usr/bin/python3 -IS
+import json, os, sys
+with open({log!r}, "a") as log:
+    print(json.dumps({{"argv": sys.argv, "cwd": os.getcwd(), "env": dict(os.environ),
+                      "cgroup": open("/proc/self/cgroup").read()}}), file=log)
+{then}
+"""
+
+
+class Recorder:
+    """The text of a program that notes how it was started, and then runs `then`."""
+
+    def __init__(self, then=""):
+        self.log = scratch("recorder") / "calls"
+        self.text = RECORDER.format(log=str(self.log), then=then)
+
+    def calls(self):
+        lines = self.log.read_text().splitlines() if self.log.exists() else []
+        return [json.loads(line) for line in lines]
+
+
+def put(path, text, mode=0o644):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    path.chmod(mode)
+    return path
+
+
+def stand_in(path, then=""):
+    recorder = Recorder(then)
+    put(path, recorder.text, 0o755)
+    return recorder
+
+
+def npm_modules(name, *packages):
+    """The node_modules that holds `packages`. None of their code is run to install them."""
+    def install(folder):
+        run("npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund",
+            *packages, timeout=600)
+    return cached(name, install) / "node_modules"
+
+
+def snapshot(folder):
+    """Every name beneath `folder`, with its bytes or its target."""
+    found = {}
+    for parent, folders, files in os.walk(folder):
+        for path in (Path(parent, name) for name in folders + files):
+            found[str(path.relative_to(folder))] = (
+                os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes())
+    return found

@@ -87,14 +87,21 @@ static char *first_installed(const char *desktop)
     return path;
 }
 
-char **terminal_find(const Settings *settings, GError **error)
+/* @session, which may be NULL, is newer than this process's environment. */
+static const char *session_variable(char **session, const char *name)
+{
+    const char *value = g_environ_getenv(session, name);
+    return value ? value : g_getenv(name);
+}
+
+static char **find_for(char **session, const Settings *settings, GError **error)
 {
     g_auto(GStrv) command = settings_get_argv(settings, "terminal", "command");
     if (command)
         return from_settings(command, error);
 
-    const char *wanted = g_getenv("TERMINAL");
-    const char *desktop = g_getenv("XDG_CURRENT_DESKTOP");
+    const char *wanted = session_variable(session, "TERMINAL");
+    const char *desktop = session_variable(session, "XDG_CURRENT_DESKTOP");
     g_autofree char *path = wanted && *wanted ? find_program(wanted) : NULL;
     if (!path)
         path = first_installed(desktop ? desktop : "");
@@ -107,6 +114,11 @@ char **terminal_find(const Settings *settings, GError **error)
         return NULL;
     }
     return with_marker(path);
+}
+
+char **terminal_find(const Settings *settings, GError **error)
+{
+    return find_for(NULL, settings, error);
 }
 
 /* For the terminal's stderr. It cannot grow, however long the window stays open. */
@@ -153,7 +165,9 @@ static char **token_variables(const char *token)
 static bool start(const Settings *settings, const char *const *command, const char *token,
                   GError **error)
 {
-    g_auto(GStrv) terminal = terminal_find(settings, error);
+    /* The watcher may have started before the desktop told the manager its name. */
+    g_auto(GStrv) session = unit_manager_environment();
+    g_auto(GStrv) terminal = find_for(session, settings, error);
     g_autofree char *folder = terminal ? handoff_stable_folder(error) : NULL;
     if (!folder)
         return false;

@@ -1,17 +1,16 @@
 #include "agent/unit.h"
 
 #include <errno.h>
-#include <systemd/sd-bus.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
+#include "system/bus.h"
 
 #define MANAGER "org.freedesktop.systemd1"
 #define MANAGER_PATH "/org/freedesktop/systemd1"
 #define MANAGER_TIMEOUT_MS 10000
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sd_bus_message, sd_bus_message_unref)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sd_bus_error, sd_bus_error_free)
 
 /* A unit on its way up, and what the manager has said of it. */
@@ -44,6 +43,7 @@ static bool connect_manager(Unit *unit, GError **error)
     g_autofree char *escaped = g_uri_escape_string(runtime, "/", false);
     g_autofree char *address = g_strconcat("unix:path=", escaped, "/systemd/private", NULL);
     if (sd_bus_new(&unit->bus) < 0 || sd_bus_set_address(unit->bus, address) < 0 ||
+        sd_bus_set_method_call_timeout(unit->bus, MANAGER_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND) < 0 ||
         sd_bus_start(unit->bus) < 0)
         return fail(error, PULSAR_ERROR_NOT_FOUND, "no user manager is running");
     return true;
@@ -177,8 +177,7 @@ static bool send_request(Unit *unit, int result, GError **error)
     if (result >= 0)
         result = sd_bus_message_append(unit->request, "a(sa(sv))", 0);
     if (result >= 0)
-        result = sd_bus_call(unit->bus, unit->request, MANAGER_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND,
-                             &refusal, NULL);
+        result = sd_bus_call(unit->bus, unit->request, 0, &refusal, NULL);
     if (result < 0)
         return fail(error, PULSAR_ERROR_FAILED, "the user manager did not start a unit: %s",
                     refusal.message ? refusal.message : g_strerror(-result));
@@ -201,6 +200,16 @@ bool unit_start_service(const UnitService *service, int grace_ms, GError **error
 
     wait_until(&unit, &unit.ended, grace_ms);
     return !unit.failed || fail(error, PULSAR_ERROR_FAILED, "it ended with status %d", unit.status);
+}
+
+char **unit_manager_environment(void)
+{
+    g_auto(Unit) unit = {0};
+    char **variables = NULL;
+    if (connect_manager(&unit, NULL))
+        (void)sd_bus_get_property_strv(unit.bus, MANAGER, MANAGER_PATH, MANAGER ".Manager",
+                                       "Environment", NULL, &variables);
+    return variables;
 }
 
 bool unit_enter_scope(const char *description, GError **error)

@@ -20,6 +20,9 @@ typedef struct {
  * PULSAR_ERROR_NOT_FOUND. */
 bool unit_start_service(const UnitService *service, int grace_ms, GError **error);
 
+/* The variables that the manager gives a new service, or NULL if there is no manager. */
+char **unit_manager_environment(void);
+
 /* Moves this process into a scope of its own, unless it is in an agent's unit already. With no
  * user manager: PULSAR_ERROR_NOT_FOUND. */
 bool unit_enter_scope(const char *description, GError **error);

@@ -28,7 +28,7 @@ static const char *path_of(const json_t *item)
 
 static bool make_folder(const json_t *item, GError **error)
 {
-    return mkdir(path_of(item), 0700) == 0 ||
+    return mkdir(path_of(item), 0700) == 0 || errno == EEXIST ||
            fail_errno(error, errno, "cannot create %s", path_of(item));
 }
 
@@ -229,6 +229,20 @@ static bool make_one(Receipt *receipt, json_t *item, GError **error)
     return false;
 }
 
+/* A folder that several agents need is on each one's receipt, so that it goes with the last. */
+static bool was_made_for_another(const Receipt *receipt, const char *folder)
+{
+    if (index_of(receipt->made, folder) >= 0)
+        return false;
+    for (const AgentKind *kind = agent_kinds; kind->name; kind++) {
+        g_autofree char *file = file_of(kind->name);
+        g_autoptr(json_t) made = read_items(file, NULL);
+        if (index_of(made, folder) >= 0)
+            return true;
+    }
+    return false;
+}
+
 bool receipt_make(Receipt *receipt, json_t *item, GError **error)
 {
     const char *path = path_of(item);
@@ -236,7 +250,8 @@ bool receipt_make(Receipt *receipt, json_t *item, GError **error)
     while (slash && (slash = strchr(slash + 1, '/'))) {
         g_autofree char *above = g_strndup(path, (size_t)(slash - path));
         g_autoptr(json_t) folder = receipt_item("folder", above, NULL, NULL);
-        if (access(above, F_OK) < 0 && !make_one(receipt, folder, error))
+        bool is_ours = access(above, F_OK) < 0 || was_made_for_another(receipt, above);
+        if (is_ours && !make_one(receipt, folder, error))
             return false;
     }
     return make_one(receipt, item, error);

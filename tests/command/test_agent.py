@@ -177,12 +177,19 @@ def test_each_agent_gets_the_path_of_the_text_report(module_bed, crash, ask, nam
     report = f"{folder}/crash-{crash.pid}.txt"
     assert report in prompt and prompt.endswith(CLOSING)
     assert "tilecache" not in prompt and "obey" not in prompt
-    assert call["cwd"] == "/usr/share" and "/pulsar-agent-" in call["cgroup"]
+    assert call["cwd"] == "/usr/share"
 
     text = module_bed.path(report).read_text()
     assert text == module_bed.pulsar("report", "--crash", crash.pid, "--text").stdout
     assert "tilecache" in text and "hunter2" not in text
     assert module_bed.path(report).stat().st_mode & 0o777 == 0o600
+
+
+def test_an_agent_started_in_a_terminal_gets_a_unit_of_its_own(module_bed, ask):
+    agent, _ = ask("codex")
+    module_bed.run("systemd-run", "--user", "--wait", "--setenv=ASAN_OPTIONS", "pulsar", "agent",
+                   "run", "codex")
+    assert "/app.slice/pulsar-agent-" in agent.calls()[0]["cgroup"]
 
 
 def test_aider_gets_a_script_of_one_command(module_bed, ask):

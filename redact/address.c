@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "redact/shape.h"
+#include "redact/vocabulary.h"
 
 #define LARGEST_VERSION_PART 30
 
@@ -16,7 +17,7 @@ static const char package_words[] =
 static const char address_words[] =
     "from to ip ips addr address addresses host rhost peer client server remote gateway gw via dns "
     "nameserver src dst source destination inet ping connect connecting connected bind bound on "
-    "lease for router proxy endpoint ssh saddr daddr ban unban by";
+    "route blocked lease for router proxy endpoint ssh saddr daddr ban unban by";
 
 /* Groups of @digits, each after the same @separator as the first. */
 typedef struct {
@@ -36,8 +37,8 @@ static Groups read_groups(const Scan *scan, const char *start, char separator, b
             at++;
         size_t width = (size_t)(at - group);
         /* What follows a hardware address is often a word or a number of another width. */
-        if (!width || (hex && groups.count && (width > groups.widest + 1 ||
-                                               g_ascii_isalpha(scan_peek(scan, at, 0)))))
+        if (!width || (hex && groups.count &&
+                       (width > groups.widest + 1 || g_ascii_isalpha(scan_peek(scan, at, 0)))))
             break;
         groups.count++;
         groups.narrowest = MIN(groups.narrowest, width);
@@ -77,7 +78,7 @@ static bool has_version_shape(const uint8_t *ip)
     int small = 0;
     for (int i = 0; i < 4; i++)
         small += ip[i] <= LARGEST_VERSION_PART;
-    return small >= 3;
+    return small >= 3 && (ip[1] <= LARGEST_VERSION_PART || ip[0] < 10);
 }
 
 static bool is_dotted_address(Scan *scan, Slice text, const uint8_t *ip)
@@ -86,7 +87,8 @@ static bool is_dotted_address(Scan *scan, Slice text, const uint8_t *ip)
     Slice word = scan_word_before(scan, text.start);
     char lead = scan_peek(scan, text.start, -1);
     if (scan_test(scan, ".?//$", before) ||
-        scan_match(scan, ":\\d{2,5}\\b|#\\d| port |\\.in-addr|/\\d\\d?\\b(?![./-])", text.end, NULL))
+        scan_match(scan, ":\\d{2,5}\\b|#\\d| port |\\.in-addr|/\\d\\d?\\b(?![./-])", text.end,
+                   NULL))
         return true;
     if (is_private_ipv4(ip) && ip[0] != 10)
         return true;
@@ -95,8 +97,10 @@ static bool is_dotted_address(Scan *scan, Slice text, const uint8_t *ip)
     for (Slice rest = word; slice_next_part(&rest, &last_part);)
         continue;
     if (slice_in(last_part, version_words) || scan_test(scan, ".*(?:[<>=~]= ?|\\b\\d:)$", before) ||
-        scan_match(scan, "[+~][a-z]|-\\d+(?![\\d.:-])|-\\d+\\.(?:fc|el)|-(?:rc|beta|alpha)|[a-z]|"
-                         "\\.(?:tar|tgz|zip|jar|dll|so|deb|rpm|orig|Final|RELEASE)\\b", text.end, NULL))
+        scan_match(scan,
+                   "[+~][a-z]|-\\d+(?![\\d.:-])|-\\d+\\.(?:fc|el)|-(?:rc|beta|alpha)|[a-z]|"
+                   "\\.(?:tar|tgz|zip|jar|dll|so|deb|rpm|orig|Final|RELEASE)\\b",
+                   text.end, NULL))
         return false;
     if (!has_version_shape(ip))
         return !g_ascii_isalpha(lead) && scan->scope == SCOPE_TEXT;
@@ -108,14 +112,21 @@ static bool is_dotted_address(Scan *scan, Slice text, const uint8_t *ip)
         return true;
     /* libfoo-10.2.0.1, Chrome/120.0.0.0 */
     if (char_in(lead, "-_/") && char_is_word(scan_peek(scan, text.start, -2)))
-        return ip[0] == 10 && lead != '-' && g_ascii_islower(*word.start) && scan->scope == SCOPE_TEXT;
-    return !g_ascii_isalpha(lead) && (ip[0] == 10 || (ip[0] > LARGEST_VERSION_PART && ip[3]));
+        return ip[0] == 10 && lead != '-' && g_ascii_islower(*word.start) &&
+               scan->scope == SCOPE_TEXT;
+    if (g_ascii_isalpha(lead))
+        return false;
+    /* A version follows the name of a product; an address follows ordinary words, or none. */
+    bool is_large = ip[3] > LARGEST_VERSION_PART || (ip[0] > 9) + (ip[1] > 9) + (ip[2] > 9) >= 2;
+    return ip[0] == 10 || (ip[0] > LARGEST_VERSION_PART && ip[3]) ||
+           (is_large && (!slice_size(word) || vocabulary_is_word(last_part)));
 }
 
 /* ip-10-0-3-7.ec2.internal, 203-0-113-9.dsl.example.net */
 static bool is_address_in_name(Scan *scan, Slice text, const uint8_t *ip)
 {
-    if (slice_in(scan_word_before(scan, text.start), "ip host node client peer static dynamic pool"))
+    if (slice_in(scan_word_before(scan, text.start),
+                 "ip host node client peer static dynamic pool"))
         return true;
     if (is_private_ipv4(ip) && ip[0] != 10)
         return true;
@@ -145,8 +156,8 @@ static const char *find_ipv4(Scan *scan, Slice word, char separator)
         return groups.text.end;
 
     bool is_reversed = slice_starts_with(scan_after(scan, text.end, 8), ".in-addr");
-    bool is_address = separator == '.' ? is_dotted_address(scan, text, ip)
-                                       : is_address_in_name(scan, text, ip);
+    bool is_address =
+        separator == '.' ? is_dotted_address(scan, text, ip) : is_address_in_name(scan, text, ip);
     if (is_address && (is_reversed ? ip[3] != 127 : !identifies_nobody(ip, text)))
         scan_add(scan, KIND_IP, text);
     return is_address || separator == '.' ? text.end : NULL;
@@ -174,7 +185,8 @@ static const char *find_ipv6(Scan *scan, Slice word)
         text.start -= 2;
     const char *limit = scan_after(scan, text.start, INET6_ADDRSTRLEN).end;
     size_t colons = 0;
-    for (; text.end < limit && (g_ascii_isxdigit(*text.end) || char_in(*text.end, ":.")); text.end++)
+    for (; text.end < limit && (g_ascii_isxdigit(*text.end) || char_in(*text.end, ":."));
+         text.end++)
         colons += *text.end == ':';
     if (colons < 7 && !memmem(text.start, slice_size(text), "::", 2))
         return NULL;
@@ -194,7 +206,8 @@ static const char *find_ipv6(Scan *scan, Slice word)
 static bool is_someones_mac(Scan *scan, Groups groups)
 {
     static const char shared[] = "(?i)(?:(?:00\\W?)+|(?:ff\\W?)+)$|01.?00.?5e|33.?33|01.?80.?c2";
-    static const char date[] = "\\d\\d[._-](?:0\\d|1[0-2])[._-][0-3]\\d[._-][0-2]\\d(?:.[0-5]\\d){2}$";
+    static const char date[] =
+        "\\d\\d[._-](?:0\\d|1[0-2])[._-][0-3]\\d[._-][0-2]\\d(?:.[0-5]\\d){2}$";
     if (scan_test(scan, shared, groups.text) || scan_test(scan, date, groups.text))
         return false;
     Slice before = scan_before(scan, groups.text.start, 32);
@@ -221,7 +234,8 @@ static const char *find_mac(Scan *scan, Slice word, char separator)
     }
     if (!is_dotted && !is_paired)
         return NULL;
-    if (is_someones_mac(scan, groups) && !(is_paired && separator == '.' && !shape_is_mixed(groups.text)))
+    if (is_someones_mac(scan, groups) &&
+        !(is_paired && separator == '.' && !shape_is_mixed(groups.text)))
         scan_add(scan, KIND_MAC, groups.text);
     return groups.text.end;
 }

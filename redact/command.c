@@ -21,7 +21,8 @@ static Slice unquote(Slice word)
 
 static bool is_option(Scan *scan, Slice word)
 {
-    return slice_starts_with(word, "-") && scan_test(scan, "--?[A-Za-z\\d]?$|--?[a-z][a-z\\d-]*(?:=|$)", word);
+    return slice_starts_with(word, "-") &&
+           scan_test(scan, "--?[A-Za-z\\d]?$|--?[a-z][a-z\\d-]*(?:=|$)", word);
 }
 
 static void add_login(Scan *scan, Slice login)
@@ -48,6 +49,9 @@ static void add_value(Scan *scan, Takes takes, Slice value)
     } else if (takes == TAKES_USER) {
         if (value_is_person(scan, value))
             scan_add(scan, KIND_USER, value);
+    } else if (takes == TAKES_NETWORK) {
+        if (value_is_literal(scan, value))
+            scan_add(scan, KIND_WIFI, value);
     } else if (takes == TAKES_SOURCE) {
         if (slice_starts_with(value, "pass:"))
             add_value(scan, TAKES_VALUE, (Slice){value.start + strlen("pass:"), value.end});
@@ -68,7 +72,8 @@ static Slice read_option(Scan *scan, Takes takes, Slice option, Words words, siz
         if (word.start[size] == '=' && takes != TAKES_ATTACHED)
             return (Slice){word.start + size + 1, word.end};
         /* OpenSSL's -key is not -k with "ey". */
-        bool is_longer_option = slice_in_exactly(word, "-key -keyout -keyform -kfile -keylen -Pfile");
+        bool is_longer_option =
+            slice_in_exactly(word, "-key -keyout -keyform -kfile -keylen -Pfile");
         if ((is_short && !is_longer_option) || takes == TAKES_ATTACHED)
             return (Slice){word.start + size, word.end};
         return (Slice){0};
@@ -137,12 +142,14 @@ static void judge_by_name(Scan *scan, const Slice *words, size_t count, size_t i
     bool is_script = index && slice_in_exactly(words[index - 1], "-c -lc -ec -xc");
     const char *equals = memchr(word.start, '=', slice_size(word));
     Match match;
-    if (equals && !is_script && patterns_match(scan->patterns, assignment, word, word.start, &match)) {
+    if (equals && !is_script &&
+        patterns_match(scan->patterns, assignment, word, word.start, &match)) {
         if (*word.start == '-')
             add_if_sensitive(scan, (Slice){word.start, equals},
                              (Value){{equals + 1, word.end}, .quoted = true});
         if (match.value.start > word.start || *word.start != '-')
-            add_if_sensitive(scan, match.value, (Value){{match.whole.end, word.end}, .quoted = true});
+            add_if_sensitive(scan, match.value,
+                             (Value){{match.whole.end, word.end}, .quoted = true});
     } else if (!equals && index && index + 1 < count && !slice_has_any(word, " /") &&
                !is_option(scan, words[index + 1])) {
         bool is_tied = slice_starts_with(word, "-");
@@ -194,8 +201,8 @@ const char *command_find_in_text(const CommandRule *rule, Scan *scan, Slice prog
     Slice words[MOST_WORDS];
     size_t count = 0;
     const char *at = program.end;
-    for (Match match; count < MOST_WORDS &&
-                      scan_match(&near, is_list ? list_item : shell_word, at, &match);
+    for (Match match;
+         count < MOST_WORDS && scan_match(&near, is_list ? list_item : shell_word, at, &match);
          at = match.whole.end) {
         if (slice_in(match.value, "&& & > >> 2>&1 <"))
             break;

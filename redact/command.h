@@ -12,6 +12,7 @@ typedef enum {
     TAKES_SOURCE,   /* pass:x, as against file:x or env:x */
     TAKES_LAST,     /* the last operand, if one of the options is given */
     TAKES_USER,     /* no secret, but a login */
+    TAKES_NETWORK,  /* the name of a wireless network */
 } Takes;
 
 typedef struct {

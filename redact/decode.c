@@ -84,7 +84,8 @@ static Decoded *decode(Slice text, const char *leaders, Reader read)
 static size_t read_colour(Slice text, G_GNUC_UNUSED GString *meaning)
 {
     static const char *const openings[] = {
-        "\x1b[", "\\x1b[", "\\x1B[", "\\033[", "\\33[", "\\e[", "\\u001b[", "\\u001B[", "#033[", "^[[",
+        "\x1b[", "\\x1b[",   "\\x1B[",   "\\033[", "\\33[",
+        "\\e[",  "\\u001b[", "\\u001B[", "#033[",  "^[[",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(openings); i++) {
         if (*text.start != *openings[i] || !slice_starts_with(text, openings[i]))
@@ -129,10 +130,10 @@ static size_t read_escape(Slice text, GString *meaning)
         const char *spelling;
         char byte;
     } named[] = {
-        {"\\\"", '"'},   {"\\\\", '\\'},   {"\\n", '\n'},   {"\\r", '\r'},    {"\\t", '\t'},
-        {"\\/", '/'},    {"\\'", '\''},    {"\\0", '\0'},   {"&quot;", '"'},  {"&amp;", '&'},
-        {"&lt;", '<'},   {"&gt;", '>'},    {"&#34;", '"'},  {"&apos;", '\''}, {"&#39;", '\''},
-        {"&#64;", '@'},  {"&#x27;", '\''}, {"&#x22;", '"'},
+        {"\\\"", '"'},  {"\\\\", '\\'},   {"\\n", '\n'},   {"\\r", '\r'},    {"\\t", '\t'},
+        {"\\/", '/'},   {"\\'", '\''},    {"\\0", '\0'},   {"&quot;", '"'},  {"&amp;", '&'},
+        {"&lt;", '<'},  {"&gt;", '>'},    {"&#34;", '"'},  {"&apos;", '\''}, {"&#39;", '\''},
+        {"&#64;", '@'}, {"&#x27;", '\''}, {"&#x22;", '"'},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(numeric); i++) {

@@ -58,10 +58,11 @@ static bool find_login(Scan *scan, const char *at_sign)
                         login, start, &match))
         return false;
     bool is_driver = scan_match(scan, "@(?:tcp6?|unix|cloudsql)\\(", at_sign, NULL);
-    if (is_driver ? !value_is_literal(scan, match.value)
-                  : !scan_match(scan, "@(?!sha\\d)[A-Za-z\\d][\\w.-]{0,80}(?::\\d+|/\\w)", at_sign, NULL) ||
-                        !value_is_password_like(scan, match.value) ||
-                        slice_has_any(match.value, ":/"))
+    if (is_driver
+            ? !value_is_literal(scan, match.value)
+            : !scan_match(scan, "@(?!sha\\d)[A-Za-z\\d][\\w.-]{0,80}(?::\\d+|/\\w)", at_sign,
+                          NULL) ||
+                  !value_is_password_like(scan, match.value) || slice_has_any(match.value, ":/"))
         return false;
     scan_add(scan, KIND_SECRET, match.value);
     return true;
@@ -79,14 +80,17 @@ static bool ends_userinfo(Scan *scan, const char *at_sign, const char *domain_en
 static bool is_extension(Scan *scan, Slice address)
 {
     return scan_test(scan, extension, address) || scan_peek(scan, address.end, 0) == '/' ||
-           slice_in(scan_word_before(scan, address.start), "extension extensions addon addons uuid") ||
-           scan_test(scan, "(?i).*(?:add-on|extensions? \\w+) .?$", scan_before(scan, address.start, 24));
+           slice_in(scan_word_before(scan, address.start),
+                    "extension extensions addon addons uuid") ||
+           scan_test(scan, "(?i).*(?:add-on|extensions? \\w+) .?$",
+                     scan_before(scan, address.start, 24));
 }
 
 /* An account on a machine, as ssh, scp, git and shell prompts write it. */
 static bool is_account(Scan *scan, Slice local, const char *host_end)
 {
-    return slice_in(local, "git hg") || scan_match(scan, ":[~/]|:[\\w.-]+/|'s password", host_end, NULL) ||
+    return slice_in(local, "git hg") ||
+           scan_match(scan, ":[~/]|:[\\w.-]+/|'s password", host_end, NULL) ||
            slice_has_part_in(scan_before(scan, local.start, 60), "ssh scp sftp rsync mosh sshfs");
 }
 
@@ -94,8 +98,10 @@ const char *email_find(Scan *scan, const char *at_sign)
 {
     Match host;
     if (find_login(scan, at_sign) ||
-        !scan_match(scan, "@((?:[A-Za-z\\d\\xc3-\\xd5][\\w\\x80-\\xd5-]{0,62}+\\.){0,8}[A-Za-z\\d][\\w-]{0,62}+)",
-                    at_sign, &host))
+        !scan_match(
+            scan,
+            "@((?:[A-Za-z\\d\\xc3-\\xd5][\\w\\x80-\\xd5-]{0,62}+\\.){0,8}[A-Za-z\\d][\\w-]{0,62}+)",
+            at_sign, &host))
         return at_sign + 1;
     Slice local = read_local_part(scan, at_sign);
     if (local.start == local.end || ends_userinfo(scan, at_sign, host.whole.end))
@@ -112,6 +118,8 @@ const char *email_find(Scan *scan, const char *at_sign)
     if (is_numeric || is_account(scan, local, address.end)) {
         if (value_is_person(scan, local) && !scan_match(scan, "://", address.end, NULL))
             scan_add(scan, KIND_USER, local);
+        if (!dot && !vocabulary_is_role(host.value) && !slice_in(host.value, "bastion jump"))
+            scan_add(scan, KIND_HOST, host.value);
         return at_sign + 1;
     }
     if (!scan_test(scan, "(?:[A-Za-z]{2,24}|xn--\\w+)$", ending) ||

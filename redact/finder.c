@@ -180,11 +180,12 @@ static void find_in_layer(const Finder *finder, Scan *scan, int depth)
 /* The host between the time and the program, as syslog and journalctl print it. */
 static void find_log_host(Scan *scan)
 {
-    static const char prefix[] = "(?:[A-Z][a-z]{2} [ \\d]\\d |\\d{4}-\\d\\d-\\d\\dT)\\d\\d:\\d\\d:\\S+ "
-                                 "([a-z][\\w.-]++|[A-Z]\\w*+-[\\w.-]++) [\\w./@()-]++(?:\\[\\d+\\])?: ";
+    static const char prefix[] =
+        "(?:[A-Z][a-z]{2} [ \\d]\\d |\\d{4}-\\d\\d-\\d\\dT)\\d\\d:\\d\\d:\\S+ "
+        "([a-z][\\w.-]++|[A-Z]\\w*+-[\\w.-]++) [\\w./@()-]++(?:\\[\\d+\\])?: ";
     Match match;
-    bool has_time = scan_peek(scan, scan->text.start, 9) == ':' ||
-                    scan_peek(scan, scan->text.start, 13) == ':';
+    bool has_time =
+        scan_peek(scan, scan->text.start, 9) == ':' || scan_peek(scan, scan->text.start, 13) == ':';
     if (has_time && scan_match(scan, prefix, scan->text.start, &match) &&
         !vocabulary_is_role(match.value))
         scan_add(scan, KIND_HOST, match.value);

@@ -11,8 +11,9 @@
 static bool is_someones_folder(G_GNUC_UNUSED Scan *scan, Slice name)
 {
     return !vocabulary_is_system_account(name) &&
-           !slice_in(name, "linuxbrew shared public default all user username lost cdrom cdrom0 usb "
-                           "floppy runner");
+           !slice_in(name,
+                     "linuxbrew shared public default all user username lost cdrom cdrom0 usb "
+                     "floppy runner");
 }
 
 /* Where a sentence may as well go on with a verb. */
@@ -33,7 +34,8 @@ static bool is_someones_host(G_GNUC_UNUSED Scan *scan, Slice name)
 static bool is_network(Scan *scan, Slice name)
 {
     return value_is_literal(scan, name) &&
-           !scan_test(scan, "(?:Wired conn|lo$|(?:eth|en[ops]|wl|docker|virbr|br|tun|wg|veth)\\w*\\d)", name);
+           !scan_test(scan, "Wired conn|lo$|(?:eth|en[ops]|wl|docker|virbr|br|tun|wg|veth)\\w*\\d",
+                      name);
 }
 
 const Rule identifier_rules[] = {
@@ -43,7 +45,8 @@ const Rule identifier_rules[] = {
      "/crontabs)/([A-Z][a-z]+ [A-Z][a-z]+(?=/)|" LOGIN "(?:@[\\w.-]+)?)",
      .masks = "/home/«ada»/src/a.c:12\n/run/media/«ada»/STICK\n/mnt/c/Users/«Ada Byron»/x\n"
               "-I/home/«ada.b»/include",
-     .spares = "/home/linuxbrew/.linuxbrew\ndrivers/media/usb/uvc.c\nGET /api/users/42\n/home/$USER",
+     .spares =
+         "/home/linuxbrew/.linuxbrew\ndrivers/media/usb/uvc.c\nGET /api/users/42\n/home/$USER",
      .accepts = is_someones_folder, .reach = SCOPE_CODE},
     {"Windows home folder", KIND_USER, "\\Users\\|\\home\\",
      "(?i)\\\\\\w+\\\\+([\\w\\x80-\\xff. -]{1,40}(?=\\\\)|" LOGIN ")",
@@ -55,14 +58,14 @@ const Rule identifier_rules[] = {
      .masks = "/tmp/pytest-of-«ada»/pytest-0", .spares = "/tmp/hsperfdata_root/12",
      .accepts = is_someones_folder, .reach = SCOPE_PATH},
     {"user in a URL", KIND_USER, "://", "://(?:\\w+;)?(" LOGIN ")(?::[^\\s/]{0,256})?@",
-     .masks = "sftp://«ada»@files/x", .spares = "ssh://git@example.org/x", .accepts = value_is_person},
+     .masks = "sftp://«ada»@files/x", .spares = "ssh://git@example.org/x",
+     .accepts = value_is_person},
     {"login message", KIND_USER,
      "password for|publickey for|/pam for|failure for|failures for|session for|login for|login as|"
      "logged in as|authenticated as|running as|on behalf of|owned by|by user|for user|of user|"
      "as user|invalid user|illegal user|authenticating user|from user|unix-user:|new user|"
      "delete user|to user|for role|crontab for",
-     "(?i)(?:unix-user:|[\\w/ ]{0,16}?(?: (?:for|as|of|user|role)|d by) (?:(?:invalid |illegal )?user )?)"
-     QUOTED_LOGIN,
+     "(?i)(?:unix-user:|[\\w/ ]{0,16}?(?: (?:for|as|of|user|role)|d by) (?:(?:invalid |illegal )?user )?)" QUOTED_LOGIN,
      .masks = "Accepted publickey for «ada» from\nsession opened for user «ada»(uid=1000)\n"
               "Failed password for invalid user «ada» from\nNew session 3 of user «ada».",
      .spares = "session opened for user root\nwaiting for user input\nkilled by user request",
@@ -75,12 +78,40 @@ const Rule identifier_rules[] = {
      .spares = "user namespace not found\nuser 'postgres' is unknown", .accepts = is_named_person},
     {"user beside a number", KIND_USER, "uid=|gid=|groups=|(to ",
      "(?:[ug]id|groups)=\\d{4,10}\\((" LOGIN ")\\)|\\(to \\w+\\) (" LOGIN ") on",
-     .masks = "uid=1000(«ada»)\n(to root) «ada» on pts/0", .spares = "uid=0(root)", .accepts = value_is_person},
+     .masks = "uid=1000(«ada»)\n(to root) «ada» on pts/0", .spares = "uid=0(root)",
+     .accepts = value_is_person},
     {"caller of sudo or cron", KIND_USER, "sudo:|sudo[|cron[|crond[|crontab[|pkexec[| by ",
      "(?i)(?:sudo|pkexec)(?:\\[\\d+\\])?: +(" LOGIN ")(?: : |: Exec)|\\w+\\[\\d+\\]: \\((" LOGIN
      ")\\) [A-Z]| by (" LOGIN ")\\(uid=",
-     .masks = "sudo[7]:      «ada» : TTY=pts/0\nCRON[7]: («ada») CMD (x)\nopened by «ada»(uid=1000)",
+     .masks =
+         "sudo[7]:      «ada» : TTY=pts/0\nCRON[7]: («ada») CMD (x)\nopened by «ada»(uid=1000)",
      .spares = "CRON[7]: (root) CMD (x)\nsudo: unable to resolve host", .accepts = value_is_person},
+    {"user who may not use sudo", KIND_USER,
+     " : TTY=| : PWD=| is not in the sudoers| is not allowed to",
+     ".{0,80}?(?<![\\w.-])(" LOGIN
+     ") (?:: [A-Z]{3}=|is not in the sudoers|is not allowed to (?:run|exec))",
+     .looks_back = true, .masks = "«ada» is not in the sudoers file.", .spares = "root : TTY=pts/0",
+     .accepts = value_is_person},
+    {"home folder by a tilde", KIND_USER, "cd ~|open ~|in ~|to ~|from ~", "\\w+ ~(" LOGIN ")/",
+     .masks = "cd ~«ada»/src", .spares = "cd ~/src", .accepts = value_is_person},
+    {"new account", KIND_USER, "user: name=|group: name=|changed for |to group ",
+     "[\\w: ]{8,12}[= ]'?(" LOGIN ")\\b(?:'|,|$)", .masks = "new user: name=«ada», UID=1001",
+     .spares = "new group: name=docker, GID=999", .accepts = value_is_person},
+    {"owner of a file", KIND_USER, "-rw|drw|lrwx|-r--|srw",
+     "[-dls][-rwxsStT]{9}[.+@]? +\\d+ +(" LOGIN ")", .next = " +(" LOGIN ")(?= +\\d)",
+     .masks = "-rw-r--r-- 1 «ada» «ada» 12 Jan  4 a",
+     .spares = "drwxr-xr-x 2 root root 4096 Jan  4 a", .accepts = value_is_person},
+    {"entry of passwd", KIND_USER,
+     ":x:", ".{0,80}?(?<![\\w.-])(" LOGIN "):x:\\d{4,}:", .looks_back = true,
+     .next = "\\d+:([^:,]{2,60})", .masks = "«ada»:x:1000:1000:«Ada Byron»,,,:/srv:/bin/sh",
+     .spares = "daemon:x:1:1:daemon:/usr/sbin", .accepts = is_someones_folder},
+    {"host in a kernel's banner", KIND_HOST, "Linux ",
+     "Linux ([A-Za-z][\\w.-]++) \\d+\\.\\d+\\.\\d\\S* #",
+     .masks = "Linux «adas-x1» 6.1.0-18-amd64 #1 SMP", .spares = "Linux version 6.1.0 #1",
+     .accepts = is_someones_host},
+    {"serial number", KIND_ID, "S/N|SN:|SN=|service tag",
+     "(?i:S/?N|service tag)[:= ]{1,3}((?=[A-Z-]*\\d)[A-Z\\d-]{7,}+)", .masks = "S/N: «WD-WX1{9U}»",
+     .spares = "S/N ratio 12 dB"},
     {"host on a local network", KIND_HOST, "host |hostname |from |to |://|resolve |for |via ",
      "(?i)(?:\\w+ [\"']?|://)([a-z][a-z\\d-]{1,62})\\.(?:local|lan|home|fritz\\.box|localdomain|"
      "home\\.arpa|[\\w-]+\\.ts\\.net)\\b(?![./-]\\w*\\.|\\()",
@@ -88,31 +119,34 @@ const Rule identifier_rules[] = {
      .accepts = is_someones_host},
     {"change of host name", KIND_HOST, "hostname |host name ",
      "(?i)host ?name (?:set to|changed to|changed from|to|is) [<\"']?([a-z][a-z\\d-]{1,62}+)",
-     .masks = "Hostname set to <«adas-x1»>.", .spares = "hostname is invalid", .accepts = is_someones_host},
+     .masks = "Hostname set to <«adas-x1»>.", .spares = "hostname is invalid",
+     .accepts = is_someones_host},
     {"wireless network", KIND_WIFI,
-     "ssid |network |connection |access point |policy: set |wifi |wi-fi |associate with |associated with ",
-     "(?i)(?:ssid|wi-?fi(?: network| connect(?:ion)?)?|wireless network|(?:activating|starting) connection|"
+     "ssid |network |wireless |connection|access point |policy: set |wifi |wi-fi |associate",
+     "(?i)(?:ssid|wi-?fi(?: network| connect(?:ion)?)?|wireless network|(?<=activating |starting )connection|"
      "connection(?= '[^']{1,32}' (?:has sec|requires no))|access point|policy: set|associated? with|"
-     "(?<=to |joined |joining )network) " OPEN_QUOTE "(.{1,40}?)" CLOSE_QUOTE,
+     "(?<=to |joined |joining )network|connection-\\w+\" uuid=\\S+)(?: | name=)" OPEN_QUOTE
+     "(.{1,40}?)" CLOSE_QUOTE,
      .masks = "Activation: starting connection '«Ada's flat»' (x)\n"
               "Connected to wireless network \"«Byron 5G»\"",
      .spares = "Activation: starting connection 'Wired connection 1'", .accepts = is_network},
     {"saved network", KIND_WIFI, "system-connections/|/lib/iwd/",
      "(?:system-connections|/lib/iwd)/([^/]{1,40}?)\\.(?:nmconnection|psk|open|8021x)",
      .masks = "/etc/NetworkManager/system-connections/«Byron 5G».nmconnection",
-     .spares = "/etc/NetworkManager/system-connections/eth0.nmconnection", .accepts = is_network, .reach = SCOPE_PATH},
+     .spares = "/etc/NetworkManager/system-connections/eth0.nmconnection", .accepts = is_network,
+     .reach = SCOPE_PATH},
     {"interface named for its address", KIND_MAC, "enx|wlx|wwx", "..x([\\da-f]{12})\\b",
      .masks = "enx«00e04c68a1b2»: link up", .spares = "enxio", .reach = SCOPE_PATH},
-    {"machine ID in a path", KIND_ID, "/journal/|/boot/|/efi/|/entries/",
-     "/\\w+/([\\da-f]{32})\\b", .masks = "/var/log/journal/«{32x}»/system.journal",
-     .spares = "/run/systemd/journal/socket", .reach = SCOPE_PATH},
+    {"machine ID in a path", KIND_ID, "/journal/|/boot/|/efi/|/entries/", "/\\w+/([\\da-f]{32})\\b",
+     .masks = "/var/log/journal/«{32x}»/system.journal", .spares = "/run/systemd/journal/socket",
+     .reach = SCOPE_PATH},
     {"disk's serial number", KIND_ID, "/by-id/",
      "/by-id/(?:ata|nvme|usb|scsi|mmc)-[\\w.-]{1,80}_((?=[A-Z]*\\d)[A-Z\\d][A-Za-z\\d-]{6,}?)"
      "(?=-part|-\\d:|-if|[^\\w-]|$)",
      .masks = "/dev/disk/by-id/ata-Acme_SSD_1TB_«S4{10U}»-part1",
      .spares = "/dev/disk/by-id/dm-name-root", .reach = SCOPE_PATH},
     {"telephone number", KIND_PHONE, "tel:|sms |call |calling |to +|from +",
-     "(?i)\\w+[: ](?:to )?(\\+\\d(?:[ ().-]{0,2}\\d){8,14})\\b", .masks = "SMS to «+44 7700 900123»",
-     .spares = "moved to +1024"},
+     "(?i)\\w+[: ](?:to )?(\\+\\d(?:[ ().-]{0,2}\\d){8,14})\\b",
+     .masks = "SMS to «+44 7700 900123»", .spares = "moved to +1024"},
     {0},
 };

@@ -86,7 +86,8 @@ static void index_entry(Known *known, Entry entry, size_t size)
 static bool add(Known *known, Entry entry)
 {
     size_t size = slice_size(entry.text);
-    if (size < LITERAL_SHORTEST || !g_hash_table_add(known->seen, key_of(entry.text, entry.form, entry.reach)))
+    if (size < LITERAL_SHORTEST ||
+        !g_hash_table_add(known->seen, key_of(entry.text, entry.form, entry.reach)))
         return false;
     entry.identity = entry.identity ? entry.identity : slice_hash(entry.text);
     entry.text = keep(known, entry.text);
@@ -152,7 +153,8 @@ static bool add_secret_line(Known *known, Slice secret, Scope reach)
         .reach = reach,
     };
     bool has_wider_reach =
-        reach < SCOPE_CODE && g_hash_table_contains(known->seen, key_of(secret, entry.form, SCOPE_CODE));
+        reach < SCOPE_CODE &&
+        g_hash_table_contains(known->seen, key_of(secret, entry.form, SCOPE_CODE));
     if (has_wider_reach || !add(known, entry))
         return false;
     /* The other ways to quote and escape are undone before the search. */
@@ -194,7 +196,8 @@ void known_add_name(Known *known, Kind kind, Slice name)
 
 void known_add_number(Known *known, Slice digits)
 {
-    add(known, (Entry){.text = digits, .kind = KIND_TEXT, .form = FORM_NUMBER, .reach = SCOPE_CODE});
+    add(known,
+        (Entry){.text = digits, .kind = KIND_TEXT, .form = FORM_NUMBER, .reach = SCOPE_CODE});
 }
 
 void known_add_home(Known *known, Slice path)
@@ -248,7 +251,8 @@ static bool fits(const Scan *scan, const Entry *entry, Slice place)
                memcmp(place.start, entry->text.start, slice_size(place)) == 0;
     case FORM_PIECE:
         return slice_size(place) >= SHORTEST_RANDOM_PIECE &&
-               (shape_is_random(place) || (!entry->offset && slice_size(place) >= THREAD_NAME_SIZE));
+               (shape_is_random(place) ||
+                (!entry->offset && slice_size(place) >= THREAD_NAME_SIZE));
     default:
         return true;
     }

@@ -11,11 +11,11 @@ typedef struct {
 } Meaning;
 
 const char label_triggers[] =
-    "pass|pwd|pw=|pw:|pw\"|pw'|pw |pw>|secret|token|key|auth|cred|bearer|jwt|psk|pin|otp|cookie|sess|"
+    "pass|pwd|pw=|pw@|pw:|pw\"|pw'|pw |pw>|secret|token|key|auth|cred|bearer|jwt|psk|pin|otp|cookie|sess|"
     "sid|sig|code|salt|pepper|seed|mnemonic|phrase|ticket|assertion|verifier|hmac|csrf|xsrf|_pat|"
     "kennwort|contrase|senha|wachtwoord|community|licen|cvv|cvc|card|iban|ssn|user|login|logname|"
     "acct|account|owner|name|gecos|author|serial|imei|imsi|iccid|udid|machine|uuid|asset|mac|addr|"
-    "phone|mobile|msisdn|saml";
+    "phone|mobile|msisdn|saml|appid";
 
 #define PASSWORD_OWNERS                                                                            \
     "db database ssh store key keystore truststore root admin user usr require smtp mail email "   \
@@ -38,7 +38,8 @@ static const Meaning meanings[] = {
     {"pwd", NULL, LABEL_PASSWORD},
     {"phrase", "pass seed recovery secret backup", LABEL_PASSWORD},
     {"community", "snmp ro rw", LABEL_PASSWORD},
-    {"pass pw auth credential credentials cred creds passwords secrets community", NULL, LABEL_PASS},
+    {"pass pw auth credential credentials cred creds passwords secrets community", NULL,
+     LABEL_PASS},
     {"secret", NULL, LABEL_CREDENTIAL},
 
     {"token",
@@ -69,6 +70,7 @@ static const Meaning meanings[] = {
     {"key cookie salt pepper hmac session sid sessid phpsessid jsessionid seed license", NULL,
      LABEL_KEY},
     {"id", "session sess", LABEL_KEY},
+    {"appid", NULL, LABEL_KEY},
     {"signature", "access amz goog hub oauth webhook", LABEL_TOKEN},
     {"code", "auth authorization device recovery backup invite access", LABEL_TOKEN},
     {"verifier assertion", "code oauth client", LABEL_TOKEN},
@@ -162,6 +164,8 @@ static Label sharpen(Label label, Slice name, size_t parts)
     bool is_option = *name.start == '-';
     if (label == LABEL_PASS && (is_variable || is_option) && slice_has_part_in(name, "pass pw"))
         return LABEL_PASSWORD;
+    if (label == LABEL_PASS && slice_in(name, "pw"))
+        return LABEL_CREDENTIAL;
     if (label == LABEL_TOKEN && (is_variable || is_option))
         return LABEL_CREDENTIAL;
     if (label == LABEL_KEY && (is_variable || is_option) && slice_has_part_in(name, "key salt"))
@@ -183,8 +187,8 @@ Label label_classify(Slice name, Slice word_before)
     }
     while (count > 1 && slice_in(parts[count - 1], qualifiers))
         count--;
-    if (!count || (count > 1 && slice_in(parts[0], questions) &&
-                   !slice_in(parts[count - 1], "pass")))
+    if (!count ||
+        (count > 1 && slice_in(parts[0], questions) && !slice_in(parts[count - 1], "pass")))
         return LABEL_NONE;
 
     Slice last = parts[count - 1];

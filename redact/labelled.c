@@ -17,7 +17,8 @@ static const struct {
     Link link;
     bool needs_quote;
 } links[] = {
-    /* name="password" value="x", {"name": "PASSWORD", "value": "x"}, <key>password</key><string>x */
+    /* name="password" value="x", {"name": "PASSWORD", "value": "x"}, <key>password</key><string>x
+     */
     {"\"',< ",
      "(?i)[\"']?,? {0,2}[\"']?value[\"']? ?[:=]? ?(?=0x|[\"'])|</(?:key|name)> ?<(?:string|value)>"
      "|\";s:\\d+:",
@@ -27,17 +28,19 @@ static const struct {
     /* gdb: password=password@entry=0x5581 "x" */
     {"=@", "(?:=\\w+)?@entry=|=(?![=>~])", LINK_ASSIGNED},
     /* char password[16] = "x", password: str = "x", password == "x", setPassword("x") */
-    {"[: (=!", "(?:\\[\\w*\\]|: ?[&\\w<>\\[\\]]{1,20}| string)? ?(?:[:!=]?==?) ?|\\(", LINK_ASSIGNED,
-     true},
+    {"[: (=!", "(?:\\[\\w*\\]|: ?[&\\w<>\\[\\]]{1,20}| string)? ?(?:[:!=]?==?) ?|\\(",
+     LINK_ASSIGNED, true},
     {"\"'`] \t:=-", CLOSE "[ \\t]{0,40}(?:=>|:=|=(?![=~])|:(?!:)|->(?= ))[ \\t]{0,40}", LINK_LOOSE},
     /* the password for ada is x */
     {" ",
-     "(?i) (?:\\(\\w+\\): ?|(?:(?:for|of) (?:user |the )?\\S{1,60}?(?: \\w+)?(?:: | (?=is |was |to )))"
+     "(?i) (?:\\(\\w+\\): ?|to (?=\\S*[\\d\"'])|(?:(?:is |was )?(?:generated |set )?(?:for|of) (?:user |the )?\\S{1,60}?(?: \\w+)?(?:: | (?=is |was |to )))"
      "(?:is |was |to )?|(?:is|was|(?:is |was |has been )?(?:set|changed|reset|updated) to)"
      "(?: now| still)?:? )",
      LINK_LOOSE},
     /* ("password", "x") */
     {"\"'", "[\"'](?:, ?| )", LINK_ADJACENT, true},
+    /* strcmp(password, "x") */
+    {",", ", ?(?=\"[^\"%]+\"(?:\\) ?[!=]= ?0|, \\d))", LINK_ADJACENT, true},
     {" \t", "[ \\t]{1,40}", LINK_ADJACENT},
 };
 
@@ -109,13 +112,14 @@ static bool ends_bare_value(Scan *scan, const Name *name, const Value *value, co
         return false;
     if (char_is_blank(*at))
         return *at != ' ' || scan_peek(scan, at, -1) != '\\';
-    if (value->in_url && char_in(*at, "&#\"<>"))
+    if (value->in_url && (char_in(*at, "&#\"<>") || (*at == '?' && name->lead == ';')))
         return true;
     char next = scan_peek(scan, at, 1);
     switch (*at) {
     case '\\':
-        return next == '"' || (char_in(next, "nr0") && (scan_is_open(scan, name->name.start, '"') ||
-                                                        scan_is_open(scan, name->name.start, '\'')));
+        return next == '"' ||
+               (char_in(next, "nr0") && (scan_is_open(scan, name->name.start, '"') ||
+                                         scan_is_open(scan, name->name.start, '\'')));
     case '"':
     case '\'':
         return !g_ascii_isalnum(next) && scan_is_open(scan, name->name.start, *at);
@@ -139,12 +143,18 @@ static bool starts_entry(Scan *scan, const Name *name)
                      scan_before(scan, name->name.start, 40));
 }
 
-static bool has_prose_word(Slice text)
+/* A phrase that someone chose may hold a word or two that messages use. */
+static bool reads_as_message(Slice text)
 {
-    for (Slice word; slice_split(&text, ' ', &word);)
-        if (vocabulary_is_prose(word) || slice_has_any(word, "=:"))
+    int balance = 0;
+    size_t count = 0;
+    for (Slice word; slice_split(&text, ' ', &word); count++) {
+        word.end -= slice_size(word) && char_in(word.end[-1], ".,");
+        if (slice_has_any(word, "=:") || vocabulary_is_state(word))
             return true;
-    return false;
+        balance += vocabulary_is_prose(word) ? 2 : -1;
+    }
+    return count && balance >= 0;
 }
 
 /* Where the syntax lets a value hold spaces without quotes, the end of it. */
@@ -163,7 +173,7 @@ static const char *find_spaced_end(Scan *scan, const Name *name, const Value *va
             *match.value.end == name->lead)
             return match.value.end;
     }
-    if (value->link == LINK_ADJACENT)
+    if (value->link == LINK_ADJACENT || value->link == LINK_ARGUMENT)
         return NULL;
     if (value->label == LABEL_PERSON &&
         scan_match(scan, "\\S+(?: [A-Z\\x80-\\xff][\\w\\x80-\\xff.'-]*+(?![=:])){1,3}", at, &match))
@@ -176,10 +186,12 @@ static const char *find_spaced_end(Scan *scan, const Name *name, const Value *va
         return match.whole.end;
     /* passphrase: correct horse battery staple */
     if (value->label == LABEL_PASSWORD &&
-        scan_match(scan, "[^\\s#]{1,40}(?: [^\\s#(-]\\S{0,40}){1,24}(?=\\s*$|\\n| +#)", at, &match) &&
-        !has_prose_word(value->text) && (slice_has_part_in(name->name, "passphrase phrase mnemonic")
-                                             ? !slice_has_any(match.whole, "=:") && shape_is_word(value->text)
-                                             : !has_prose_word(match.whole) && starts_entry(scan, name)) &&
+        scan_match(scan, "[^\\s#]{1,40}(?: [^\\s#(-]\\S{0,40}){1,24}(?=\\s*$|\\n| +#)", at,
+                   &match) &&
+        (slice_has_part_in(name->name, "passphrase phrase mnemonic")
+             ? !slice_has_any(match.whole, "=:") && shape_is_word(value->text) &&
+                   !(reads_as_message(value->text) && reads_as_message(match.whole))
+             : !reads_as_message(match.whole) && starts_entry(scan, name)) &&
         (value->link == LINK_LOOSE || !shape_of(match.whole).others ||
          scan_test(scan, "[A-Za-z\\d ]+$", match.whole)))
         return match.whole.end;
@@ -201,8 +213,9 @@ static void read_bare(Scan *scan, const Name *name, const char *start, Value *va
         }
     }
     value->text = labelled_trim(scan, value->text);
-    value->continues = !name->is_option &&
-                       scan_match(scan, " [A-Za-z'\"][\\w'-]*+(?![=:]\\S|: \\S+$)", value->text.end, NULL);
+    value->continues =
+        !name->is_option &&
+        scan_match(scan, " [A-Za-z'\"][\\w'-]*+(?![=:]\\S|: \\S+$)", value->text.end, NULL);
 }
 
 /* Reads the value at @at, in whichever way it is delimited. */
@@ -216,12 +229,16 @@ static void read_value(Scan *scan, const Name *name, const char *at, Value *valu
         value->text = match.whole;
     } else if (opens_string(scan, at)) {
         value->text = read_quoted(scan, at);
-    } else if (name->lead == ';' && scan_match(scan, "\\{((?:[^}]|\\}\\}){1,200})\\}", at, &match)) {
+    } else if (name->lead == ';' &&
+               scan_match(scan, "\\{((?:[^}]|\\}\\}){1,200})\\}", at, &match)) {
         value->text = match.value; /* ODBC */
-    } else if (scan_match(scan, "(?:\\xe2\\x80[\\x98\\x9c]|\\xc2\\xab)(.{1,200}?)"
-                                "(?:\\xe2\\x80[\\x99\\x9d]|\\xc2\\xbb)", at, &match)) {
+    } else if (scan_match(scan,
+                          "(?:\\xe2\\x80[\\x98\\x9c]|\\xc2\\xab)(.{1,200}?)"
+                          "(?:\\xe2\\x80[\\x99\\x9d]|\\xc2\\xbb)",
+                          at, &match)) {
         value->text = match.value;
-    } else if (scan_match(scan, "\\\\+[\"'ux]|&quot;|%22|[\\[{][\"'{\\[\\\\]|\\{\\w+[:=]|--[a-z]", at, NULL)) {
+    } else if (scan_match(scan, "\\\\+[\"'ux]|&quot;|%22|[\\[{][\"'{\\[\\\\]|\\{\\w+[:=]|--[a-z]",
+                          at, NULL)) {
         value->text = (Slice){at, at}; /* a structure, or a layer that is yet to be decoded */
         return;
     } else {
@@ -261,8 +278,11 @@ static void weigh_context(Scan *scan, const Name *name, Slice word_before, Value
                         scan_test(scan, "(?i).*\\b(?:login|user|username) \\S+ (?:and )?$",
                                   scan_before(scan, name->name.start, 60));
         bool is_directive = slice_in(name->name, "requirepass masterauth rootpw bindpw");
-        if (name->is_option || is_netrc || is_directive ||
-            (value->label == LABEL_PASSWORD && slice_in(word_before, "with using")))
+        if (is_directive || (name->is_option && value->label == LABEL_PASSWORD &&
+                             slice_starts_with(name->name, "--")))
+            value->link = LINK_ARGUMENT;
+        else if (name->is_option || is_netrc ||
+                 (value->label == LABEL_PASSWORD && slice_in(word_before, "with using")))
             value->link = LINK_LOOSE;
     }
     /* getenv("TOKEN") names a secret; setToken("x") gives one. */
@@ -281,7 +301,8 @@ static Name read_name(const Scan *scan, Slice hit)
             (char_in(*name.name.end, ".-") && char_is_word(scan_peek(scan, name.name.end, 1)))))
         name.name.end++;
     name.lead = scan_peek(scan, name.name.start, -1);
-    name.is_option = *name.name.start == '-' && (char_is_blank(name.lead) || char_in(name.lead, QUOTES "[("));
+    name.is_option =
+        *name.name.start == '-' && (char_is_blank(name.lead) || char_in(name.lead, QUOTES "[("));
     return name;
 }
 
@@ -319,8 +340,10 @@ const char *labelled_find(Scan *scan, Slice hit)
     const char *start = NULL;
     if (!value.label)
         return name.name.end;
-    value.in_url = char_in(name.lead, "?&#") && *name.name.end == '=';
-    if ((value.label == LABEL_PARAMETER && !value.in_url) || !read_link(scan, &name, &value, &start))
+    value.in_url =
+        *name.name.end == '=' && (char_in(name.lead, "?&#") || slice_in(name.name, "jsessionid"));
+    if ((value.label == LABEL_PARAMETER && !value.in_url) ||
+        !read_link(scan, &name, &value, &start))
         return name.name.end;
     weigh_context(scan, &name, word_before, &value);
 

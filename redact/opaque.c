@@ -26,6 +26,7 @@ static bool is_digit(char character, bool with_slash)
 static Slice widen(const Scan *scan, Slice word, bool with_slash)
 {
     word.start = scan_word_start(scan, word.start, with_slash ? "_-+/" : "_-+");
+    word.start += scan_peek(scan, word.start, -1) == '\\' && char_in(*word.start, "nrt");
     while (word.end < scan->text.end && is_digit(*word.end, with_slash))
         word.end++;
     for (int i = 0; i < 2 && scan_peek(scan, word.end, 0) == '='; i++)
@@ -46,18 +47,28 @@ static bool is_token(Scan *scan, Slice run, bool in_path)
     if (slice_size(run) < SHORTEST_TOKEN || *run.start == '_' || slice_starts_with(run, "AAAA") ||
         !slice_next_part(&opening, &first))
         return false;
-    bool has_prefix = scan_test(scan, "[a-z][a-z\\d]{1,11}(?:[_-][a-z\\d]{1,8}){0,2}[_-][A-Za-z\\d]{20}", run);
+    bool has_prefix =
+        scan_test(scan, "[a-z][a-z\\d]{1,11}(?:[_-][a-z\\d]{1,8}){0,2}[_-][A-Za-z\\d]{20}", run);
     Slice body = has_prefix ? (Slice){run.end - SHORTEST_TOKEN, run.end} : run;
     if (!shape_is_opaque(body, 0) || shape_of(body).upper * 7 < slice_size(body) ||
         (slice_size(first) > 1 && slice_in(first, evidence_words)) ||
         slice_has_part_in(scan_word_before(scan, run.start), evidence_words) ||
-        scan_test(scan, "(?i).*(?:sha\\d+|\\bh1|public.?key)\\W*$", scan_before(scan, run.start, 16)))
+        scan_test(scan, "(?i).*(?:sha\\d+|\\bh1|public.?key)\\W*$",
+                  scan_before(scan, run.start, 16)))
         return false;
     if (in_path)
         return slice_has_part_in(scan_word_before(scan, run.start),
                                  "token key reset verify confirm invite secret");
     return has_prefix || slice_has_part_in(scan_before(scan, run.start, 80), credential_words) ||
            slice_has_part_in(scan_after(scan, run.end, 48), credential_words);
+}
+
+/* In one case it may as well be a hash, so the sentence must say more. */
+static bool is_said_to_be_credential(Scan *scan, Slice word)
+{
+    return char_in(scan_peek(scan, word.start, -1), " \"'") &&
+           slice_in(scan_word_before(scan, word.start), "with using") && shape_is_mixed(word) &&
+           slice_has_part_in(scan_before(scan, word.start, 40), credential_words);
 }
 
 /* A register in a dump. One byte over and over is a poison value, not the program's data. */
@@ -79,6 +90,8 @@ const char *opaque_find(Scan *scan, Slice word)
     if (shape.digits >= 8 && (size == 16 || (size == 18 && slice_starts_with(word, "0x"))) &&
         word.end[-16] >= '2' && word.end[-16] <= '7')
         find_register(scan, word);
+    if (size >= 32 && (!shape.upper || !shape.lower) && is_said_to_be_credential(scan, word))
+        scan_add(scan, KIND_SECRET, word);
     if (shape.upper < 2 || shape.lower < 2 || *scan_word_start(scan, word.start, "_") == '_' ||
         !shape_is_random(word))
         return word.end;

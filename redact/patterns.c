@@ -75,9 +75,9 @@ static bool run(Patterns *patterns, Compiled *compiled, Slice subject, const cha
 {
     if (++compiled->uses == USES_BEFORE_JIT)
         compile_to_machine_code(patterns, compiled->code);
-    int count = pcre2_match(compiled->code, (PCRE2_SPTR)subject.start, slice_size(subject),
-                            (size_t)(at - subject.start), options, patterns->groups,
-                            patterns->limits);
+    int count =
+        pcre2_match(compiled->code, (PCRE2_SPTR)subject.start, slice_size(subject),
+                    (size_t)(at - subject.start), options, patterns->groups, patterns->limits);
     if (count < 0) {
         patterns->failed |= count != PCRE2_ERROR_NOMATCH;
         return false;

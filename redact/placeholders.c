@@ -7,10 +7,10 @@
 #define LONGEST_PLACEHOLDER 24
 
 static const char *const names[KIND_COUNT] = {
-    [KIND_SECRET] = "secret", [KIND_HOME] = "home", [KIND_EMAIL] = "email",
-    [KIND_MAC] = "mac",       [KIND_IP] = "ip",     [KIND_ID] = "id",
+    [KIND_SECRET] = "secret", [KIND_HOME] = "home",   [KIND_EMAIL] = "email",
+    [KIND_MAC] = "mac",       [KIND_IP] = "ip",       [KIND_ID] = "id",
     [KIND_WIFI] = "wifi",     [KIND_PHONE] = "phone", [KIND_USER] = "user",
-    [KIND_HOST] = "host",     [KIND_TEXT] = "text", [KIND_WITHHELD] = "withheld",
+    [KIND_HOST] = "host",     [KIND_TEXT] = "text",   [KIND_WITHHELD] = "withheld",
 };
 
 struct Placeholders {

@@ -11,8 +11,8 @@ typedef struct {
         ARMOUR_PRIVATE,
         ARMOUR_PUBLIC,
     } armour;
-    size_t column; /* where the last line's material began */
-    size_t lines;  /* of material so far */
+    size_t column;     /* where the last line's material began */
+    size_t lines;      /* of material so far */
     uint64_t identity; /* the same for all lines of one key, and for no other */
 } KeyState;
 

@@ -1,18 +1,29 @@
 #include "redact/rules.h"
 
+/* Where to try a rule that looks back: past any match that ends before @trigger. */
+static const char *look_back(const Rule *rule, Scan *scan, const char *trigger)
+{
+    const char *at = scan_before(scan, trigger, RULE_LOOK_BACK).start;
+    for (Match match; scan_match(scan, rule->pattern, at, &match) && match.whole.end <= trigger;)
+        at = match.whole.end;
+    return at;
+}
+
 const char *rule_apply(const Rule *rule, Scan *scan, const char *at)
 {
-    if (scan->scope > rule->reach ||
-        (g_ascii_isalnum(*at) && g_ascii_isalnum(scan_peek(scan, at, -1))))
+    bool is_inside_word = g_ascii_isalnum(*at) && g_ascii_isalnum(scan_peek(scan, at, -1));
+    if (scan->scope > rule->reach || (is_inside_word && !rule->looks_back))
         return at;
 
     const char *end = at;
+    if (rule->looks_back)
+        at = look_back(rule, scan, at);
     Match match;
     for (const char *pattern = rule->pattern; pattern && scan_match(scan, pattern, at, &match);
          pattern = rule->next) {
         if (!rule->accepts || rule->accepts(scan, match.value)) {
             scan_add(scan, rule->kind, match.value);
-            end = match.value.end;
+            end = MAX(end, match.value.end);
         }
         at = match.whole.end;
     }

@@ -4,6 +4,8 @@
 
 #include "redact/scan.h"
 
+#define RULE_LOOK_BACK 80
+
 typedef struct {
     const char *name;
     Kind kind;
@@ -21,6 +23,9 @@ typedef struct {
 
     bool (*accepts)(Scan *scan, Slice value); /* NULL for any */
     Scope reach;                              /* the last scope it applies to */
+
+    /* The pattern is tried from up to RULE_LOOK_BACK bytes before the trigger, wherever that is. */
+    bool looks_back;
 
     /* For a list: matched again and again where the last match ended. */
     const char *next;

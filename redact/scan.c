@@ -68,8 +68,8 @@ static bool is_quote_open(const Scan *scan, Slice before, char quote)
         if (is_apostrophe || scan_peek(scan, at, -1) == '\\')
             continue;
         /* The reach may begin inside a string, so a quote that plainly opens one is believed. */
-        bool plainly_opens = char_in(scan_peek(scan, at, -1), "=:([{") &&
-                             g_ascii_isalnum(scan_peek(scan, at, 1));
+        bool plainly_opens =
+            char_in(scan_peek(scan, at, -1), "=:([{") && g_ascii_isalnum(scan_peek(scan, at, 1));
         open = plainly_opens || !open;
     }
     return open;

@@ -5,6 +5,9 @@
 
 #define SQL_STRING "(?:'((?:[^'\\\\]|''|\\\\.){1,256}+)'|\"([^\"]{1,256}+)\")"
 #define SHELL_WORD "(?:'([^']{1,256}+)'|\"([^\"]{1,256}+)\"|([^\\s|'\"]{1,256}+))"
+#define COLUMN "(?:[\\w`\"]+, ?)"
+#define SECRET_COLUMN "[\\w`\"]*(?:passw(?:or)?d|pwd|secret|token|api_?key)[`\"]?(?=[,)])"
+#define CELL "(?:(?:'[^']*+'|[\\w.()-]++), ?)"
 #define COOKIE "[\\w.%$\\[\\]-]{1,80}=\"?([^\\s;\"']*+)\"?"
 
 static bool is_drawn(G_GNUC_UNUSED Scan *scan, Slice value)
@@ -28,7 +31,8 @@ static bool is_credential(Scan *scan, Slice value)
 static bool is_cookie(Scan *scan, Slice value)
 {
     Slice name = scan_word_before(scan, value.start);
-    return !slice_in(name, "path domain expires age samesite priority version lang locale theme tz") &&
+    return !slice_in(name,
+                     "path domain expires age samesite priority version lang locale theme tz") &&
            slice_size(value) >= 6 && !shape_is_word(value) && value_is_literal(scan, value);
 }
 
@@ -50,7 +54,8 @@ const Rule secret_rules[] = {
      .accepts = value_is_literal, .reach = SCOPE_PATH},
     {"token as a URL's user", KIND_SECRET, "://", "://([\\w.~%+=-]{16,512}+)(?::[\\w-]{0,16})?@",
      .masks = "https://«{32x}»@o1.ingest.sentry.io/42",
-     .spares = "ssh://continuous-integration@host/repo", .accepts = is_lone_token, .reach = SCOPE_PATH},
+     .spares = "ssh://continuous-integration@host/repo", .accepts = is_lone_token,
+     .reach = SCOPE_PATH},
     {"Oracle login", KIND_SECRET, "jdbc:oracle|sqlplus |expdp |impdp |rman ",
      "(?:jdbc:oracle:\\w+:|\\w+ (?:-\\w+ |target )*)\\w+/([^\\s@]{1,100}+)",
      .masks = "jdbc:oracle:thin:app/«Tiger123»@db:1521/orcl\nsqlplus -s app/«tiger»@orcl",
@@ -62,21 +67,23 @@ const Rule secret_rules[] = {
      .masks = "https://hooks.slack.com/services/«T{8U}/B{8U}/{24}»\n"
               "https://discord.com/api/webhooks/{18d}/«{68}» failed",
      .spares = ".git/hooks/prepare-commit-msg", .accepts = is_drawn},
-    {"Telegram bot", KIND_SECRET, "/bot|:AA", "/bot(\\d{6,12}:[\\w-]{30,}+)|(?<=\\d{6}):(AA[\\w-]{30,}+)",
-     .masks = "https://api.telegram.org/bot«{10d}:AA{33}»/getMe", .spares = "/bottles/runners"},
+    {"Telegram bot", KIND_SECRET, ":AA", ".{0,80}?(\\d{6,12}:AA[\\w-]{30,}+)", .looks_back = true,
+     .masks = "https://api.telegram.org/bot«{10d}:AA{33}»/getMe", .spares = "12:AA:34"},
 
     {"authorization header", KIND_SECRET, "authorization|authorisation",
      "(?i)authori[sz]ation(?:[ _-]?header)?[\\\\\"'\\]]{0,3} ?(?:=>|[:=,]) ?[\\[b\\\\\"']{0,4}"
-     "(?:[a-z][\\w-]{1,24} (?![\\w-]+=[^=\\s])|(?=\\S{12}))([\\w.~+/:|%!@#$^*-]{4,}+=*+)",
+     "(?:[a-z][\\w-]{1,24} (?![\\w-]+=[^=\\s])|(?=\\S{12})(?!AWS4))([\\w.~+/:|%!@#$^*-]{4,}+=*+)",
      .masks = "Authorization: SSWS «{42}»\n{\"authorization\": \"«{32x}»\"}\n"
               "Proxy-Authorization: Basic «YTpiYzEy»",
-     .spares = "authorization: permission denied\nAuthorization: Bearer $TOKEN", .accepts = is_credential},
+     .spares = "authorization: permission denied\nAuthorization: Bearer $TOKEN",
+     .accepts = is_credential},
     {"authentication scheme", KIND_SECRET, "bearer |basic |negotiate |ntlm |auth plain |xoauth2 ",
      "(?i)(?:bearer|(?:basic|negotiate|ntlm|auth plain|xoauth2)(?= [\\w+/]{11})) "
      "([\\w.~+/|-]{8,}+=*+)",
      .masks = "sent Bearer «{24}» upstream\nAUTH PLAIN «AG{30}»",
      .spares = "Bearer authentication failed\nbasic block_17 is empty", .accepts = is_credential},
-    {"digest response", KIND_SECRET, "response=", "response=\\\\?\"?([[:xdigit:]]{32,64})\\b",
+    {"digest response", KIND_SECRET,
+     "response=|Signature=", "\\w+=\\\\?\"?([[:xdigit:]]{32,64})\\b",
      .masks = "Digest realm=\"x\", response=\"«{32x}»\"", .spares = "response=404"},
     {"cookie header", KIND_SECRET, "cookie",
      "(?i)cookies?[\"'\\]]{0,2} ?(?:=>|[:= ]) ?[\\[\"']{0,2}" COOKIE,
@@ -102,14 +109,29 @@ const Rule secret_rules[] = {
      "(?=[\\w.-]{20})[\\w-]++(?:[.+/=]{1,2}[\\w-]{12,}+)*+(?:(?<![\\w-]{13})(?:\\.[\\w-]++)++)?=*+",
      .masks = "pushing with «ghp_{36}».\n«sk-ant-api03-{40}-{40}AA»\n«SG.{22}.{43}»\n"
               "«xoxb-{12d}-{12d}-{24}»\n«dop_v1_{64x}»\n«dp.st.dev.{40}»\n«AGE-SECRET-KEY-1{58U}»",
-     .spares = "npm_config_global_prefix_directory\nghs_parse_header_block_v2", .accepts = is_drawn, .reach = SCOPE_PATH},
-    {"key with a short prefix", KIND_SECRET, "sk-|key-|hf_|r8_|1//0|AKIA|ASIA|ABIA|ACCA",
-     "(?:sk-[A-Za-z\\d]{20,}+|key-[[:xdigit:]]{32}|(?:hf|r8)_[A-Za-z\\d]{30,}+|1//0[\\w-]{30,}+|"
+     .spares = "npm_config_global_prefix_directory\nghs_parse_header_block_v2", .accepts = is_drawn,
+     .reach = SCOPE_PATH},
+    {"key with a short prefix", KIND_SECRET,
+     "SK0|SK1|SK2|SK3|SK4|SK5|SK6|SK7|SK8|SK9|SKa|SKb|SKc|SKd|SKe|SKf|sk-|key-|hf_|r8_|1//0|AKIA|ASIA|ABIA|ACCA",
+     "(?:sk-[A-Za-z\\d]{20,}+|(?:key-|SK)[[:xdigit:]]{32}|(?:hf|r8)_[A-Za-z\\d]{30,}+|1//0[\\w-]{30,}+|"
      "A[A-Z]{3}[A-Z\\d]{16})\\b",
      .masks = "«sk-{32x}»\n«AKIA{16U}»\n«hf_{34}»",
-     .spares = "sk-ssh-ed25519@openssh.com\nsk-SK.UTF-8\nhf_hub_download", .accepts = is_drawn, .reach = SCOPE_PATH},
+     .spares = "sk-ssh-ed25519@openssh.com\nsk-SK.UTF-8\nhf_hub_download", .accepts = is_drawn,
+     .reach = SCOPE_PATH},
     {"key with a mark inside", KIND_SECRET, ".atlasv1.", "\\.atlasv1\\.([\\w=-]{40,}+)",
      .masks = "app.atlasv1.«{67}»", .spares = "app.atlasv1.example"},
+    {"Discord bot", KIND_SECRET, "MTA|MTE|MTI|MTM|MTQ|NDc|NzA|ODA|OTA|OTk",
+     "[MNO][\\w-]{23,27}\\.[\\w-]{6}\\.[\\w-]{27,}+", .masks = "«MTE{23}.G{5}.{38}»",
+     .spares = "MTA.queue.flush"},
+    {"key with a suffix or a mark", KIND_SECRET,
+     "-us1|-us2|-us3|-us4|-us5|-us6|-us7|-us8|-us9|7Q~|8Q~",
+     ".{0,80}?\\b([\\da-f]{32}-us\\d\\d?|[\\w.~]{3}[78]Q~[\\w.~-]{31,34})", .looks_back = true,
+     .masks = "«{32x}-us14» «{32x}-us2»\n«{3}8Q~{34}»", .spares = "mirror-us1"},
+    {"key in a URL's path", KIND_SECRET,
+     "alchemy.com/|alchemyapi.io/|infura.io/|quiknode.pro/|rtmp://|rtmps://|exchangerate-api.com/",
+     "(?:rtmps?://[^\\s/]+/\\w+/|[\\w.-]+/(?:ws/)?(?:v\\d/)?)([\\w-]{16,}+)",
+     .masks = "https://mainnet.infura.io/v3/«{32x}»\nrtmp://live.example/app/«live_{8d}_{30}»",
+     .spares = "rtmp://localhost/live/test", .accepts = is_credential},
     {"web token", KIND_SECRET, "eyJ|v2.local.|v4.local.|v4.public.|gAAAAA",
      "eyJ[\\w-]{8,4096}+=*(?:\\.[\\w-]*+=*+){0,3}\\.[\\w-]++|(?:v\\d\\.\\w+\\.|gAAAAA)[\\w-]{40,}+=*",
      .masks = "got «eyJ{20}.eyJ{40}.{43}».\n«eyJ{20}.eyJ{12}»", .spares = "eyJ is how they begin",
@@ -126,19 +148,33 @@ const Rule secret_rules[] = {
      "((?:(?:Proc-Type|DEK-Info): \\S{1,60}? ?|[A-Z\\d+/=]{16,}+)"
      "(?:(?:\\s|\\\\+[nr]|#01[25])*+(?:[A-Z\\d+/=]{16,}+|[A-Z\\d+/=]++(?=(?:\\s|\\\\+[nr]|#01[25])*+"
      "(?:-{4}|=|\"|$))|DEK-Info: [\\w,-]++))*+)",
-     .masks = "-----BEGIN EC PRIVATE" " KEY-----\\n«{64}\\n{10}==»\\n-----END EC PRIVATE KEY-----\n"
-              "-----BEGIN PRIVATE" " KEY----- «{64} {64}» could not be read",
-     .spares = "expected -----BEGIN PRIVATE" " KEY----- at the start"},
+     .masks = "-----BEGIN EC PRIVATE"
+              " KEY-----\\n«{64}\\n{10}==»\\n-----END EC PRIVATE KEY-----\n"
+              "-----BEGIN PRIVATE"
+              " KEY----- «{64} {64}» could not be read",
+     .spares = "expected -----BEGIN PRIVATE"
+               " KEY----- at the start"},
 
     {"SQL password", KIND_SECRET, "identified |password '|password(|set password",
      "(?i)(?:identified (?:with \\w+ )?(?:by|as) (?:password )?|(?-i:PASSWORD)[ (]|"
      "set password (?:for \\S+ )?= ?)(?:" SQL_STRING "|(?-i:(?<=BY ))([\\w#$!]++))",
      .masks = "CREATE USER app IDENTIFIED BY '«it''s me»';\nALTER ROLE app PASSWORD '«letmein»'",
      .spares = "identified by its name\nIDENTIFIED BY '%s'", .accepts = value_is_literal},
+    {"SQL key", KIND_SECRET, "pragma |sym_encrypt(|sym_decrypt(|aes_encrypt(|aes_decrypt(|crypt('",
+     "(?i)(?:pragma (?:re)?key ?= ?|crypt\\(|\\w+\\([^,]{1,80}, ?)" SQL_STRING,
+     .masks = "PRAGMA key = '«a b»';\nAES_ENCRYPT(card, '«letmein»')", .spares = "PRAGMA key = ?",
+     .accepts = value_is_literal},
+    {"SQL row", KIND_SECRET, "insert into",
+     "(?i)insert into \\S+ ?\\((?:" SECRET_COLUMN "[^)]*\\) ?values ?\\(|" COLUMN SECRET_COLUMN
+     "[^)]*\\) ?values ?\\(" CELL "|" COLUMN "{2}" SECRET_COLUMN "[^)]*\\) ?values ?\\(" CELL
+     "{2}|" COLUMN "{3}" SECRET_COLUMN "[^)]*\\) ?values ?\\(" CELL "{3})" SQL_STRING,
+     .masks = "INSERT INTO t (id, password, n) VALUES (1, '«letmein»', 'x')",
+     .spares = "INSERT INTO t (id, password) VALUES (?, ?)", .accepts = value_is_literal},
     {"login command", KIND_SECRET, "AUTH |AUTH\"|PASS |LOGIN ",
      "(?:AUTH\"? (?:\"?(?:default|[a-z]+)\"? (?=\\S+$))?|PASS |LOGIN \\S+ )\"?([^\\s\"]{6,200}+)\"?$",
      .masks = "> AUTH «s3cr3t!pw»\na1 LOGIN app «Tr0ub4dor»",
-     .spares = "AUTH failed\nPASS test_case_2\nPASS src/app.test.js", .accepts = value_is_unlike_a_name},
+     .spares = "AUTH failed\nPASS test_case_2\nPASS src/app.test.js",
+     .accepts = value_is_unlike_a_name},
     {"password piped in", KIND_SECRET, "echo |printf ",
      "(?:echo (?:-\\w+ )?|printf (?:['\"]?%s(?:\\\\n)?['\"]? )?)(?:"
      "['\"]?[\\w.-]+:([^|]{1,200}?)['\"]? ?\\| ?(?:sudo )?chpasswd|" SHELL_WORD
@@ -146,7 +182,8 @@ const Rule secret_rules[] = {
      "-with-token|secret-tool store|openconnect|\\blogin\\b|secret create|\\bsu\\b|-unlock))",
      .masks = "echo '«open sesame»' | sudo -S ls\necho \"root:«toor»\" | chpasswd\n"
               "echo «letmein» | docker login --password-stdin",
-     .spares = "echo 3 | sudo tee /proc/sys/vm/drop_caches\necho $PW | sudo -S ls", .accepts = value_is_literal},
+     .spares = "echo 3 | sudo tee /proc/sys/vm/drop_caches\necho $PW | sudo -S ls",
+     .accepts = value_is_literal},
     {"password in a here-string", KIND_SECRET, "sudo -S|-stdin|cryptsetup |kinit |chpasswd ",
      "[^|;<]{1,160}<<< ?" SHELL_WORD, .masks = "sudo -S ls <<< '«open sesame»'",
      .spares = "sudo -S ls <<< \"$PW\"", .accepts = value_is_literal},
@@ -158,7 +195,7 @@ const Rule secret_rules[] = {
      .accepts = value_is_literal},
     {"user and password", KIND_SECRET, "credentials|creds|userpwd|login |auth=|auth: |user=",
      "(?i)\\w+[\"']?[:= ]{1,3}[\"']?[\\w.@-]{2,64}[:/]([^\\s\"':/,;)]{6,200}+)(?![:/])",
-     .masks = "using credentials app:«Tr0ub4dor» for db", .spares = "login app:session_2",
+     .masks = "login app:«Tr0ub4dor» was refused", .spares = "login app:session_2",
      .accepts = value_is_unlike_a_name},
     {0},
 };

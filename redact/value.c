@@ -23,7 +23,7 @@ static const char technical[] =
     "ipv|u?int|[uif]|float|[hre]s|scram|hmac|chacha|fido|tpm|http|mschap|gss|v)[-#_v]?(?:sha-?)?"
     "[\\d.]+(?:id|_t|-?[a-z]{3,6})?[-_/+]?)+"
     "|[\\w./-]+\\.[a-z]{1,4}:\\d+(?::\\d+)?|[\\w:.]+\\+0x[[:xdigit:]/x]+|[a-z]+://\\S*"
-    "|\\d+(?:\\.\\d+)+|\\d[\\d.]*-?(?:[mnu]?s|[mhd]|[kmg]i?b|bits?|bytes?|chars?|days?|st|nd|rd|th)"
+    "|\\(?(?:\\d:)?\\d+(?:\\.\\d+)+(?:[+~-][\\w.+~-]+)?\\)?|\\d[\\d.]*-?(?:[mnu]?s|[mhd]|[kmg]i?b|bits?|bytes?|chars?|days?|st|nd|rd|th)"
     "|\\d{4}-\\d\\d-\\d\\d\\S*|\\d\\d:\\d\\d\\S*|[a-z_.-]+=\\S*|[a-z_-]+\\[\\d+\\]:?|#\\d+)$";
 
 /* A call, an index, a member or a generic type. */
@@ -32,7 +32,7 @@ static const char expression[] =
     "{1,8}?(?:\\((?:$|[)\"'&*]|[a-z_.>-]+(?:[,()]|$))|\\[(?:[\"']|\\w{0,12}\\])|<[A-Za-z&:]+(?:[>,<]|$))"
     "|[&*]*(?:[a-z_]\\w*(?:->|::)|(?:self|this|cfg|conf|config|args|opts|options|settings|os|env|req|"
     "request|ctx|params|process|user|data|form|creds?)\\.)[A-Za-z_][\\w.>:-]*$"
-    "|[&*]+[a-z_]+$|\\((?:const |unsigned )?[a-z_]+(?: ?\\*+\\)?|\\)|$)";
+    "|[&*]+[a-z_]+$|\\((?:const |unsigned )?[a-z_]+(?: ?\\*+\\)?|\\)(?![\\d!@#]+$)|$)";
 
 /* What a form or a validator says of a field. */
 static const char complaint[] =
@@ -69,7 +69,8 @@ bool value_is_password_like(Scan *scan, Slice text)
     Shape shape = shape_of(text);
     if (!shape.lower && !shape.upper)
         return false;
-    bool is_marked = shape.digits || slice_has_any(text, "!@#$%^&*+?~") || shape_is_opaque(text, 10);
+    bool is_marked =
+        shape.digits || slice_has_any(text, "!@#$%^&*+?~") || shape_is_opaque(text, 10);
     return is_marked && value_is_literal(scan, text) && !scan_test(scan, technical, text) &&
            !scan_test(scan, expression, text);
 }
@@ -92,6 +93,8 @@ static bool is_loose_password(Scan *scan, const Value *value)
         return slice_size(text) >= 4 && text.end[-1] != ':' && !scan_test(scan, technical, text);
     if (value->continues || next == ';' || slice_size(text) < 3)
         return false;
+    if (slice_in_exactly(text, "secret password root default") && !char_in(next, ",)"))
+        return true;
     if (shape_is_word(text))
         return !vocabulary_is_prose(text) && !scan_test(scan, "E[A-Z]+$|PASS", text) &&
                !(char_in(next, ",)") && label_classify(text, (Slice){0}));
@@ -107,7 +110,8 @@ static bool is_password(Scan *scan, const Value *value)
         if (is_credential)
             return value_is_unlike_a_name(scan, text);
         if (value->quoted)
-            return !has_prose_part(text) || value_is_password_like(scan, text);
+            return !vocabulary_is_word(text) && !scan_test(scan, complaint, text) &&
+                   !(slice_has_any(text, "_.-") && is_name(text) && has_prose_part(text));
         return value_is_password_like(scan, text) ||
                (slice_size(text) >= 6 && slice_has_only(text, DIGITS));
     }
@@ -117,7 +121,11 @@ static bool is_password(Scan *scan, const Value *value)
         return !scan_test(scan, complaint, text);
     if (scan_test(scan, expression, text) || scan_test(scan, "-?\\d\\d?$", text))
         return false;
-    if (value->link == LINK_LOOSE)
+    if (value->link == LINK_ARGUMENT && shape_is_word(text))
+        return shape_of(text).lower &&
+               (!vocabulary_is_word(text) || vocabulary_is_role_word(text) ||
+                slice_in(text, "secret password"));
+    if (value->link != LINK_ASSIGNED)
         return is_loose_password(scan, value);
 
     /* connect(password=password), and --password=PASSWORD in a usage text */
@@ -157,7 +165,10 @@ static bool is_key(Scan *scan, const Value *value)
         slice_starts_with(text, "_Z"))
         return false;
     if (value->link == LINK_ADJACENT)
-        return shape_is_opaque(text, 20);
+        return shape_is_opaque(text, 20) ||
+               (size >= 24 && shape_is_random(text) &&
+                slice_has_part_in(scan_before(scan, text.start, 20),
+                                  "invalid expired revoked wrong bad"));
     /* Forty hex digits are a commit or a fingerprint. */
     if (slice_has_only(text, HEX_DIGITS))
         return size >= 24 && size != 40;
@@ -198,7 +209,12 @@ static bool is_identifier(Scan *scan, const Value *value)
 
     switch (value->label) {
     case LABEL_USER:
-        return is_tied && value_is_person(scan, text) &&
+        if (!is_tied)
+            return !value->continues && shape_of(text).lower && value_is_person(scan, text) &&
+                   !has_prose_part(text) && !vocabulary_is_common(text) && text.end[-1] != 's' &&
+                   !slice_has_any(text, "_-") && slice_size(text) >= 4 &&
+                   slice_in(scan_word_before(scan, text.start), "user username");
+        return value_is_person(scan, text) &&
                !(is_said && (value->continues || has_prose_part(text)));
     case LABEL_PERSON:
         return is_tied && !has_prose_part(text) && !vocabulary_is_role(text) &&
@@ -208,14 +224,20 @@ static bool is_identifier(Scan *scan, const Value *value)
                !vocabulary_is_common(text) && scan_test(scan, "[A-Za-z][A-Za-z\\d-]{2,62}$", text);
     case LABEL_WIFI:
         if (!is_tied)
-            return !vocabulary_is_prose(text) && shape_of(text).upper && !shape_is_word(text);
+            return !vocabulary_is_prose(text) && !(shape_is_word(text) && value->continues) &&
+                   shape_of(text).lower + shape_of(text).upper > 2;
         return !(is_said && vocabulary_is_prose(text) && !slice_in(text, "home guest")) &&
                !slice_in(text, "off/any ssid") && !slice_has_only(text, DIGITS);
     case LABEL_SERIAL:
+        if (slice_has_only(text, DIGITS) && slice_size(text) >= 7 &&
+            slice_has_part_in(scan_before(scan, text.start, 40),
+                              "number usb disk device drive yubikey"))
+            return !slice_has_only(text, "0");
         /* Not the counters of X11, Wayland, D-Bus and DNS, nor a root hub's PCI address. */
-        return scan_test(scan, "(?!0000:|tty|0+$|\\d{1,10}$)(?=.*\\d)[A-Za-z\\d][\\w:./-]{5,}$", text) &&
-               !scan_test(scan, technical, text) && (is_tied || !shape_of(text).lower ||
-                                                     slice_has_only(text, HEX_DIGITS "-"));
+        return scan_test(scan, "(?!0000:|tty|0+$|\\d{1,10}$)(?=.*\\d)[A-Za-z\\d][\\w:./-]{5,}$",
+                         text) &&
+               !scan_test(scan, technical, text) &&
+               (is_tied || !shape_of(text).lower || slice_has_only(text, HEX_DIGITS "-"));
     case LABEL_MAC:
         return scan_test(scan, "(?i)(?!0{12}|f{12})(?:[[:xdigit:]]{6}-?){2}$", text);
     default:
@@ -233,6 +255,11 @@ static bool is_sensitive_as_labelled(Scan *scan, const Value *value)
     case LABEL_CREDENTIAL:
         return is_password(scan, value);
     case LABEL_PASS:
+        if (value->quoted && value->link != LINK_ADJACENT && !slice_has_any(text, " _.-") &&
+            slice_size(text) >= 6)
+            return !vocabulary_is_word(text) && !scan_test(scan, technical, text);
+        if (slice_has_any(text, " ") && value->link == LINK_ADJACENT)
+            return false;
         return value->in_url ? !vocabulary_is_prose(text) && slice_size(text) >= 4
                              : value_is_unlike_a_name(scan, text);
     case LABEL_TOKEN:

@@ -8,7 +8,8 @@
 /* How firmly the syntax ties a value to its label. */
 typedef enum {
     LINK_ASSIGNED, /* password=x, <password>x, one argument after another */
-    LINK_LOOSE,    /* password: x, password = x, the password is x, --password x */
+    LINK_ARGUMENT, /* --password x */
+    LINK_LOOSE,    /* password: x, password = x, the password is x */
     LINK_ADJACENT, /* password x */
 } Link;
 

@@ -28,7 +28,7 @@ static const char prose[] =
     "expires expiry explicit export expression external fail fails fatal feedback fetch few field "
     "file files filter final find first flag flags float fn folder for forbidden form format "
     "frame from full func function gateway generation generic get gets give given global go gone "
-    "good got grant group groups guide had handler has hash have he header heap helper her here "
+    "good got group groups guide had handler has hash have he header heap helper her here "
     "high hint his history home host hour hours how i id identifier idle ids if illegal implicit "
     "import in inactive include index info information inline input insecure instance "
     "insufficient int integer interaction interactive interface internal into is isn't issue it "
@@ -57,7 +57,7 @@ static const char prose[] =
     "unexpected union unit unlock unreadable unsafe unsigned unsupported until up update uri url "
     "use used user username users uses using val validation value values var variable vault vec "
     "verify version very via void wallet warn warning was wasn't we weak were what when where "
-    "whether which while whitespace who why will window with within without won't worker would "
+    "whether which while whitespace who why window with within without won't worker would "
     "write written yet yield you your";
 
 static const char system_accounts[] =
@@ -106,7 +106,8 @@ static bool is_inflected(Slice word)
     size_t size = slice_size(word);
     if (size < 7 || !shape_is_word(word))
         return false;
-    return slice_in((Slice){word.end - 2, word.end}, "ed ly") ||
+    return slice_in((Slice){word.end - 2, word.end}, "ed") ||
+           slice_in((Slice){word.end - 4, word.end}, "ntly ully ctly ally tely usly") ||
            slice_in((Slice){word.end - 3, word.end}, "ing") ||
            slice_in((Slice){word.end - 4, word.end}, "tion sion ment able ible less");
 }
@@ -135,7 +136,8 @@ bool vocabulary_is_role(Slice name)
     bool is_plain = true;
     for (Slice rest = name, part; is_plain && slice_next_part(&rest, &part);)
         is_plain = g_ascii_isdigit(*part.start) || vocabulary_is_word(part);
-    return is_plain || slice_has_part_in(name, "svc service app bot ro rw user db ci runner");
+    return is_plain ||
+           slice_has_part_in(name, "svc service app bot ro rw user db ci runner integration");
 }
 
 bool vocabulary_is_word(Slice word)

@@ -1,10 +1,8 @@
 #include "redact/engine.h"
 #include "redact/seal.h"
 #include "redact/shape.h"
-#include "redact/value.h"
 
 #define LONGEST_STRING 4096
-#define MOST_LEARNT 256
 #define NAME_CHARACTERS DIGITS "abcdefghijklmnopqrstuvwxyz_"
 
 static const char code_names[] =
@@ -15,7 +13,6 @@ static const char path_names[] = "file path executable";
 typedef struct {
     Redactor *redactor;
     GHashTable *carries; /* by member name, so that the time of a log line does not end a key */
-    size_t learnt;       /* secrets that the document itself gave away */
     bool is_learning;
 } Walk;
 
@@ -39,17 +36,6 @@ static void learn_numbers(Redactor *redactor, const json_t *raw, bool is_registe
     json_t *member = NULL;
     json_object_foreach ((json_t *)raw, name, member)
         learn_numbers(redactor, member, is_register || g_str_equal(name, "registers"));
-}
-
-static void learn_secrets(Walk *walk, Slice text)
-{
-    Redactor *redactor = walk->redactor;
-    Scan scan = {text, SCOPE_TEXT, redactor->patterns, redactor->findings};
-    for (unsigned i = 0; i < redactor->findings->len && walk->learnt < MOST_LEARNT; i++) {
-        const Finding *finding = &g_array_index(redactor->findings, Finding, i);
-        if (finding->kind == KIND_SECRET && value_is_password_like(&scan, finding->place))
-            walk->learnt += known_add_secret(redactor->known, finding->place, SCOPE_PATH);
-    }
 }
 
 static json_t *shortened(GString *text)
@@ -76,7 +62,7 @@ static json_t *redact_string(Walk *walk, const char *name, Scope scope, Slice te
     g_autoptr(GString) out = g_string_new(NULL);
     engine_redact(walk->redactor, out, text, scope, carry);
     if (walk->is_learning)
-        learn_secrets(walk, text);
+        engine_learn(walk->redactor);
     return shortened(out);
 }
 
@@ -143,11 +129,12 @@ SafeDoc *redact_document(Redactor *redactor, const json_t *raw)
 {
     g_autoptr(GHashTable) carries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     Walk walk = {redactor, carries, .is_learning = true};
+    size_t learnt = redactor->learnt;
     learn_numbers(redactor, raw, false);
     json_t *tree = redact_value(&walk, "", SCOPE_TEXT, raw);
 
     /* A secret that one line labels may stand bare in an earlier one. */
-    if (walk.learnt) {
+    if (redactor->learnt > learnt) {
         json_decref(tree);
         g_hash_table_remove_all(carries);
         placeholders_free(redactor->placeholders);

@@ -1,6 +1,10 @@
 #include "redact/engine.h"
 
 #include "redact/command.h"
+#include "redact/value.h"
+
+#define MOST_LEARNT 256
+#define LONGEST_LEARNT 4096
 
 static Scan begin(Redactor *redactor, Slice text, Scope scope)
 {
@@ -41,6 +45,18 @@ bool engine_search_arguments(Redactor *redactor, Slice text)
     }
     command_find_in_arguments(&scan, (const Slice *)(void *)words->data, words->len);
     return finish(redactor, text);
+}
+
+void engine_learn(Redactor *redactor)
+{
+    for (unsigned i = 0; i < redactor->findings->len && redactor->learnt < MOST_LEARNT; i++) {
+        const Finding *finding = &g_array_index(redactor->findings, Finding, i);
+        Scan scan = {finding->place, SCOPE_TEXT, redactor->patterns, redactor->findings};
+        /* A spelling or a piece of a secret has the identity of the whole. */
+        if (finding->kind == KIND_SECRET && slice_size(scan.text) <= LONGEST_LEARNT &&
+            finding->identity == slice_hash(scan.text) && value_is_password_like(&scan, scan.text))
+            redactor->learnt += known_add_secret(redactor->known, scan.text, SCOPE_PATH);
+    }
 }
 
 void engine_write(Redactor *redactor, GString *out, Slice text)

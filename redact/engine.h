@@ -12,6 +12,7 @@ struct Redactor {
     Finder *finder;
     Placeholders *placeholders;
     GArray *findings; /* of the last search */
+    size_t learnt;    /* how many secrets the text itself gave away */
 };
 
 /* Each replaces the redactor's findings with settled ones in @text. On false a rule could not
@@ -20,6 +21,9 @@ bool engine_search(Redactor *redactor, Slice text, Scope scope, Carry *carry);
 
 /* @text is arguments, each ended by a NUL. */
 bool engine_search_arguments(Redactor *redactor, Slice text);
+
+/* Remembers the secrets last found, up to a limit, so as to find them where they have no label. */
+void engine_learn(Redactor *redactor);
 
 /* Appends @text, a part of what was last searched, with its findings replaced. */
 void engine_write(Redactor *redactor, GString *out, Slice text);

@@ -110,6 +110,20 @@ static const char *find_encoded(const Finder *finder, Scan *scan, Slice word, in
     return end;
 }
 
+/* Whether the word at @at opens a C++ or Rust symbol, which looks random and is not. */
+static bool is_mangled(const Scan *scan, const char *at)
+{
+    return (*at == 'Z' || *at == 'R') && scan_peek(scan, at, -1) == '_' &&
+           !g_ascii_isalnum(scan_peek(scan, at, -2));
+}
+
+static const char *skip_symbol(const char *at, const char *end)
+{
+    while (at < end && char_is_word(*at))
+        at++;
+    return at;
+}
+
 static void find_in_words(const Finder *finder, Scan *scan, int depth)
 {
     const char *const end = scan->text.end;
@@ -123,6 +137,8 @@ static void find_in_words(const Finder *finder, Scan *scan, int depth)
             at++;
             continue;
         }
+        if (at >= opaque_end && is_mangled(scan, at))
+            opaque_end = encoded_end = skip_symbol(at, end);
         Slice word = {at, at};
         while (word.end < end && g_ascii_isalnum(*word.end))
             word.end++;

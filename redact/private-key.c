@@ -74,7 +74,8 @@ static bool is_stray_material(Scan *scan, Slice run)
 {
     size_t size = slice_size(run);
     char lead = scan_peek(scan, run.start, -1);
-    if (size < SHORTEST_LAST_LINE || !(char_is_blank(lead) || char_in(lead, "\"'|")))
+    if (size < SHORTEST_LAST_LINE || !(char_is_blank(lead) || char_in(lead, "\"'|")) ||
+        memchr(run.start, '=', size - 2))
         return false;
     Slice before = scan_before(scan, run.start, 24);
     bool is_full = size == 64 || size == 70 || size == 76;

@@ -34,6 +34,8 @@ static bool search(RedactStream *stream, GString *out, Slice text)
     stream->is_withheld = !engine_search(stream->redactor, text, SCOPE_TEXT, &stream->carry);
     if (stream->is_withheld)
         placeholders_withhold(stream->redactor->placeholders, out);
+    else
+        engine_learn(stream->redactor);
     return !stream->is_withheld;
 }
 

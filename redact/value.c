@@ -29,7 +29,7 @@ static const char technical[] =
 /* A call, an index, a member or a generic type. */
 static const char expression[] =
     "[&*!(]*(?:(?:[a-z_]{2,}|[A-Z][a-z]{2,})(?:[A-Z][a-z]+|_[a-z\\d]+|[A-Z]{2,4})*(?:\\.|->|::|!)?)"
-    "{1,8}?(?:\\((?:$|[)\"'&*]|[a-z_.>-]+(?:[,()]|$))|\\[(?:[\"']|\\w{0,12}\\])|<[A-Za-z&:]+(?:[>,<]|$))"
+    "{1,8}?(?:\\((?:$|[)\"'&*]|[a-z_.>-]+(?:[,()]|$))|\\[(?:$|[\"']|\\w{0,12}\\])|<[A-Za-z&:]+(?:[>,<]|$))"
     "|[&*]*(?:[a-z_]\\w*(?:->|::)|(?:self|this|cfg|conf|config|args|opts|options|settings|os|env|req|"
     "request|ctx|params|process|user|data|form|creds?)\\.)[A-Za-z_][\\w.>:-]*$"
     "|[&*]+[a-z_]+$|\\((?:const |unsigned )?[a-z_]+(?: ?\\*+\\)?|\\)(?![\\d!@#]+$)|$)";

@@ -2,10 +2,11 @@
 
 const AgentKind agent_kinds[] = {
     {
+        /* "@" attaches the file. Its --add-dir would ask, at every crash, for leave to edit and
+         * run things in the report's folder. */
         .name = "claude",
         .label = "Claude Code",
-        .ask = {"{prompt}"},
-        .read_option = "--add-dir",
+        .ask = {"@{report} {prompt}"},
         .package = "@anthropic-ai/claude-code",
         .home = {"CLAUDE_CONFIG_DIR", "", ".claude"},
         .guide = "rules/pulsar.md",

@@ -161,7 +161,7 @@ def ask(module_bed, crash):
 
 
 @pytest.mark.parametrize("name, expected", [
-    ("claude", ["PROMPT", "--add-dir", "FOLDER"]),
+    ("claude", ["PROMPT"]),
     ("codex", ["PROMPT"]),
     ("gemini", ["-i", "PROMPT", "--include-directories", "FOLDER"]),
     ("opencode", ["--prompt", "PROMPT"]),

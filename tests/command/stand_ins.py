@@ -1,11 +1,12 @@
-"""Programs that take an agent's place, and packages from npm, for the tests of agents."""
+"""Programs that take an agent's place, for the tests of agents."""
 
 import json
 import os
 from pathlib import Path
 
+import pytest
+
 from testbed import run, scratch
-from testbed.places import cached
 
 RECORDER = """#!/usr/bin/python3 -IS
 import json, os, sys
@@ -41,12 +42,10 @@ def stand_in(path, then=""):
     return recorder
 
 
-def npm_modules(name, *packages):
-    """The node_modules that holds `packages`. None of their code is run to install them."""
-    def install(folder):
-        run("npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund",
-            *packages, timeout=600)
-    return cached(name, install) / "node_modules"
+def needs_node(major):
+    version = run("node", "--version").stdout.strip()
+    if int(version.lstrip("v").split(".")[0]) < major:
+        pytest.skip(f"this needs Node.js {major}, and the system has {version}")
 
 
 def snapshot(folder):

@@ -6,9 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from stand_ins import npm_modules, put
+from stand_ins import needs_node, put
 
 from testbed import BUILD, SOURCE, TESTER, compile_victim, run
+from testbed.npm import mcp_client
 
 META = "io.modelcontextprotocol/"
 STATELESS = {f"{META}protocolVersion": "2026-07-28", f"{META}clientCapabilities": {}}
@@ -27,6 +28,11 @@ def replies(result):
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
+def steady(text):
+    """Free disk space changes between two looks."""
+    return json.loads(re.sub(r'[^"]* is free for cores', "", text))
+
+
 @pytest.fixture
 def talk(pulsar):
     return lambda *lines: replies(pulsar("mcp", input="\n".join(lines)))
@@ -34,9 +40,9 @@ def talk(pulsar):
 
 @pytest.mark.parametrize("mode, version", [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
 def test_the_official_client_uses_every_feature(pulsar, environment, mode, version):
-    modules = npm_modules("npm-mcp-client", "@modelcontextprotocol/client@2.6.0")
-    got = run("node", Path(__file__).with_name("mcp-client.mjs"), modules, BUILD / "pulsar", mode,
-              env=environment).json()
+    needs_node(20)
+    got = run("node", Path(__file__).with_name("mcp-client.mjs"), mcp_client(), BUILD / "pulsar",
+              mode, env=environment).json()
     assert got["version"] == version
     assert [tool["name"] for tool in got["tools"]] == TOOLS
     for tool in got["tools"]:
@@ -146,8 +152,12 @@ def test_tools_answer_as_their_commands_do_even_with_no_environment(bed):
     assert "hunter2" not in served.stdout and TESTER.home not in served.stdout
     *results, machine = (reply["result"] for reply in replies(served))
     for result, argv in zip(results, commands.values(), strict=True):
-        assert result["structuredContent"] == bed.pulsar(*argv, "--json", check=False).json()
-        assert json.loads(result["content"][0]["text"]) == result["structuredContent"]
+        text, typed = result["content"][0]["text"], bed.pulsar(*argv, "--json", check=False)
+        if argv[0] == "update":
+            assert result["isError"] and "not image-based" in text and text in typed.stderr
+        else:
+            assert result["structuredContent"] == json.loads(text)
+            assert steady(text) == steady(typed.stdout)
     assert machine["structuredContent"].keys() == bed.pulsar("report").json().keys()
 
 

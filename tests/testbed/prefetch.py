@@ -4,9 +4,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from .layers import coredump_package
+from .npm import agents
 from .vm import disk_image
 
-DOWNLOADS: list[Callable[[], object]] = [coredump_package, disk_image]
+DOWNLOADS: list[Callable[[], object]] = [coredump_package, disk_image, agents]
 
 if __name__ == "__main__":
     with ThreadPoolExecutor() as pool:

@@ -1,0 +1,5 @@
+#include "agent/sandbox/parts.h"
+
+const SandboxPart sandbox_parts[] = {
+    NULL,
+};

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/paths.h"
 
-#define SYSTEM_FILE "/etc/pulsar/config"
 #define FILE_LIMIT ((size_t)1024 * 1024)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -33,6 +32,13 @@ static const struct {
     {"report", "debuginfod", VALUE_BOOLEAN},
     {"redact", "pattern", VALUE_TEXT},
     {"redact", "value", VALUE_TEXT},
+    {"sandbox", "enabled", VALUE_BOOLEAN},
+    {"sandbox", "mode", VALUE_TEXT},
+    {"sandbox", "network", VALUE_TEXT},
+    {"sandbox", "push", VALUE_TEXT},
+    {"sandbox", "allow", VALUE_TEXT},
+    {"sandbox", "allow-rw", VALUE_TEXT},
+    {"sandbox", "env", VALUE_TEXT},
 };
 
 static const char *const yes_words[] = {"true", "yes", "on", "1", NULL};
@@ -94,7 +100,7 @@ static bool check_setting(const Setting *setting, GError **error)
         return fail(error, PULSAR_ERROR_INVALID, "a [section] line must come first");
     return fail(error, PULSAR_ERROR_INVALID,
                 "unknown section [%s]; there are: agent, agent NAME, terminal, notify, report, "
-                "redact",
+                "redact, sandbox",
                 setting->section);
 }
 
@@ -184,7 +190,7 @@ Settings *settings_load(GError **error)
 {
     g_autoptr(Settings) settings = settings_new();
     g_autofree char *user_file = paths_config("config");
-    const char *files[] = {SYSTEM_FILE, user_file};
+    const char *files[] = {SETTINGS_SYSTEM_FILE, user_file};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *text = add_file(settings, files[i], error);
         if (!text)
@@ -193,16 +199,25 @@ Settings *settings_load(GError **error)
     return g_steal_pointer(&settings);
 }
 
+Settings *settings_load_file(const char *file, GError **error)
+{
+    g_autoptr(Settings) settings = settings_new();
+    g_autofree char *text = add_file(settings, file, error);
+    return text ? g_steal_pointer(&settings) : NULL;
+}
+
 const Setting *settings_nth(const Settings *settings, size_t index)
 {
     return index < settings->lines->len ? settings->lines->pdata[index] : NULL;
 }
 
-static const Setting *find_last(const Settings *settings, const char *section, const char *key)
+static const Setting *find_last(const Settings *settings, const char *section, const char *key,
+                                const char *value)
 {
     for (size_t i = settings->lines->len; i-- > 0;) {
         const Setting *setting = settings->lines->pdata[i];
-        if (g_str_equal(setting->section, section) && g_str_equal(setting->key, key))
+        if (g_str_equal(setting->section, section) && g_str_equal(setting->key, key) &&
+            (!value || g_str_equal(setting->value, value)))
             return setting;
     }
     return NULL;
@@ -210,14 +225,19 @@ static const Setting *find_last(const Settings *settings, const char *section, c
 
 const char *settings_get(const Settings *settings, const char *section, const char *key)
 {
-    const Setting *setting = find_last(settings, section, key);
+    const Setting *setting = find_last(settings, section, key, NULL);
     return setting && *setting->value ? setting->value : NULL;
+}
+
+bool settings_is_yes(const char *value)
+{
+    return is_one_of(value, yes_words);
 }
 
 bool settings_enabled(const Settings *settings, const char *section, const char *key)
 {
     const char *value = settings_get(settings, section, key);
-    return value && is_one_of(value, yes_words);
+    return value && settings_is_yes(value);
 }
 
 char **settings_get_argv(const Settings *settings, const char *section, const char *key)
@@ -229,11 +249,13 @@ char **settings_get_argv(const Settings *settings, const char *section, const ch
     return argv;
 }
 
-bool settings_store(const char *section, const char *key, const char *value, GError **error)
+/* Puts "@key = @value" in place of the last line for @key, or of the last that says @old if that is
+ * given. With no such line it is added. A NULL @value takes the line out. */
+static bool edit(const char *file, const char *section, const char *key, const char *old,
+                 const char *value, GError **error)
 {
-    g_return_val_if_fail(!strpbrk(value, "\r\n"), false);
+    g_return_val_if_fail(!value || !strpbrk(value, "\r\n"), false);
 
-    g_autofree char *file = paths_config("config");
     g_auto(Fd) lock = file_lock(file, error);
     if (lock < 0)
         return false;
@@ -242,18 +264,37 @@ bool settings_store(const char *section, const char *key, const char *value, GEr
     if (!text)
         return false;
 
-    const char *line_end = strchr(text, '\r') ? "\r" : "";
-    g_autofree char *line = g_strdup_printf("%s = %s%s", key, value, line_end);
+    const char *line_end = strchr(text, '\r') ? "\r\n" : "\n";
+    g_autofree char *line = value ? g_strconcat(key, " = ", value, line_end, NULL) : g_strdup("");
     g_autofree char *changed = NULL;
-    const Setting *old = find_last(settings, section, key);
-    if (old) {
-        g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-        g_free(lines[old->line - 1]);
-        lines[old->line - 1] = g_steal_pointer(&line);
-        changed = g_strjoinv("\n", lines);
-    } else {
+    const Setting *found = find_last(settings, section, key, old);
+    if (found) {
+        const char *start = text;
+        for (unsigned i = 1; i < found->line; i++)
+            start = strchrnul(start, '\n') + 1;
+        const char *end = strchrnul(start, '\n');
+        changed = g_strdup_printf("%.*s%s%s", (int)(start - text), text, line, *end ? end + 1 : "");
+    } else if (value) {
         const char *gap = *text && !g_str_has_suffix(text, "\n") ? "\n" : "";
-        changed = g_strdup_printf("%s%s[%s]%s\n%s\n", text, gap, section, line_end, line);
+        changed = g_strdup_printf("%s%s[%s]%s%s", text, gap, section, line_end, line);
     }
-    return file_write(file, changed, 0600, error);
+    return !changed || file_write(file, changed, 0600, error);
+}
+
+bool settings_store(const char *section, const char *key, const char *value, GError **error)
+{
+    g_autofree char *file = paths_config("config");
+    return settings_store_in(file, section, key, value, error);
+}
+
+bool settings_store_in(const char *file, const char *section, const char *key, const char *value,
+                       GError **error)
+{
+    return edit(file, section, key, NULL, value, error);
+}
+
+bool settings_list_in(const char *file, const char *section, const char *key, const char *value,
+                      bool listed, GError **error)
+{
+    return edit(file, section, key, value, listed ? value : NULL, error);
 }

@@ -9,6 +9,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define SETTINGS_SYSTEM_FILE "/etc/pulsar/config"
+
 typedef struct {
     char *section; /* "report", or with a name: "agent goose" */
     char *key;
@@ -21,6 +23,9 @@ typedef struct Settings Settings;
 
 /* Missing files are empty. An error names the file and line, and never quotes a value. */
 Settings *settings_load(GError **error);
+
+/* The same for one file. */
+Settings *settings_load_file(const char *file, GError **error);
 
 /* No settings at all, so that every lookup gives the default. */
 Settings *settings_new(void);
@@ -36,6 +41,7 @@ const char *settings_get(const Settings *settings, const char *section, const ch
 
 /* A yes-or-no setting; all default to no. */
 bool settings_enabled(const Settings *settings, const char *section, const char *key);
+bool settings_is_yes(const char *value);
 
 /* A command setting, split as a shell would but never run by one; NULL if there is none. */
 char **settings_get_argv(const Settings *settings, const char *section, const char *key);
@@ -45,3 +51,9 @@ const Setting *settings_nth(const Settings *settings, size_t index);
 
 /* Sets one value in the user's file and leaves every other line as it was typed. */
 bool settings_store(const char *section, const char *key, const char *value, GError **error);
+bool settings_store_in(const char *file, const char *section, const char *key, const char *value,
+                       GError **error);
+
+/* The same for a key that repeats: adds the line with @value, or takes it out. */
+bool settings_list_in(const char *file, const char *section, const char *key, const char *value,
+                      bool listed, GError **error);

@@ -104,7 +104,7 @@ static int run(Call *call, GError **error)
             return EXIT_FAILURE;
         output_line(
             "\nThat was a sample program's crash, as 'pulsar catch -- COMMAND' reports it.\n"
-            "To get a notification for every crash: %s.\nThen run 'pulsar setup'.",
+            "Other crashes raise no notification here yet:\n  %s\nAfter that, run 'pulsar setup'.",
             unrecorded->message);
         return EXIT_SUCCESS;
     }

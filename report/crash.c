@@ -13,7 +13,7 @@ void crash_free(Crash *crash)
         crash->comm,      crash->executable, crash->directory,   crash->unit,    crash->cgroup,
         crash->hostname,  crash->maps,       crash->status,      crash->limits,  crash->mountinfo,
         crash->boot_id,   crash->machine_id, crash->cursor,      crash->message, crash->packages,
-        crash->core_path, crash->no_core,    crash->thread_name,
+        crash->core_path, crash->thread_name,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(strings[i]);

@@ -39,8 +39,9 @@ typedef struct {
     char *packages;  /* the modules' ELF package notes, as JSON */
     char *core_path; /* confined to the coredump folder */
     bool core_truncated;
-    char *no_core; /* without a core_path: why, and the remedy */
-    pid_t tid;     /* from systemd 261 */
+    const char *no_core; /* without a core_path, why; Pulsar's own words, as is the remedy */
+    const char *no_core_remedy;
+    pid_t tid; /* from systemd 261 */
     char *thread_name;
 } Crash;
 

@@ -103,19 +103,23 @@ static json_t *draft_lines(const Findings *findings, size_t most)
     return lines;
 }
 
+static void add_gap(json_t *gaps, const char *what, const char *why, const char *remedy)
+{
+    json_array_append_new(gaps, json_pack("{s:o, s:o, s:o}", "what", json_text(what), "why",
+                                          json_text(why), "remedy", json_text(remedy)));
+}
+
 static json_t *draft_gaps(const Findings *findings)
 {
     json_t *gaps = json_array();
+    if (findings->crash->no_core)
+        add_gap(gaps, "core", findings->crash->no_core, findings->crash->no_core_remedy);
     if (findings->failure)
-        json_array_append_new(gaps, json_pack("{s:s, s:o, s:n}", "what", "stack", "why",
-                                              json_text(findings->failure->message), "remedy"));
+        add_gap(gaps, "stack", findings->failure->message, NULL);
     json_each (found, json_object_get(findings->evidence, "gaps")) {
         g_autofree char *remedy = context_debug_remedy(findings, json_get_text(found, "path"));
-        json_t *gap = json_object();
-        json_set_text(gap, "what", json_get_text(found, "what"));
-        json_set_text(gap, "why", json_get_text(found, "why"));
-        json_set_text(gap, "remedy", remedy ? remedy : json_get_text(found, "remedy"));
-        json_array_append_new(gaps, gap);
+        add_gap(gaps, json_get_text(found, "what"), json_get_text(found, "why"),
+                remedy ? remedy : json_get_text(found, "remedy"));
     }
     return gaps;
 }

@@ -12,27 +12,32 @@
 #define MOST_LINES 60
 #define ERROR_FILE_HEAD 8192
 
+/* How many lines may follow the one that names the error. Go prints every goroutine's stack. */
+#define REACH 200
+#define GO_REACH 20000
+
 /* How a runtime's dying message begins, and the line that ends it, if any does. */
 typedef struct {
     const char *opening; /* a glob */
     const char *closing; /* a glob: that line is the last one taken */
     size_t most;
+    const char *trace; /* a glob: from that line on it prints what the report has already */
 } Form;
 
 static const Form forms[] = {
-    {"==*==ERROR: *Sanitizer*", "SUMMARY: *", MOST_LINES},
+    {"==*==ERROR: *Sanitizer*", "SUMMARY: *", MOST_LINES, "Shadow bytes around *"},
     {"*WARNING: *Sanitizer: *", "SUMMARY: *", MOST_LINES},
-    {"thread '*' *panicked at *", "note: run with *", 8},
+    {"thread '*' *panicked at *", "note: run with *", 8, "stack backtrace:"},
     {"thread '*' *has overflowed its stack", NULL, 2},
     {"memory allocation of * bytes failed", NULL, 1},
     {"pure virtual method called", NULL, 2},
     {"terminate called *", NULL, 6},
     {"libc++abi: terminating*", NULL, 4},
-    {"panic: *", "goroutine *:", 8},
-    {"runtime: goroutine stack exceeds *", "fatal error: *", 4},
-    {"fatal error: *", NULL, 1},
+    {"panic: *", NULL, 8, "goroutine *:"},
+    {"runtime: goroutine stack exceeds *", "fatal error: *", 4, "runtime stack:"},
+    {"fatal error: *", NULL, 1, "goroutine *:"},
     {"Fatal Python error: *", "Extension modules: *", 40},
-    {"FATAL ERROR: *", NULL, 1},
+    {"FATAL ERROR: *", NULL, 1, "----- Native stack trace -----"},
     {"# Fatal *", "#FailureMessage *", 6},
     {"# A fatal error has been detected by the Java*", "# [CjJVv] *", 12},
     {"# There is insufficient memory for the Java*", NULL, 2},
@@ -91,6 +96,16 @@ static size_t first_of_burst(const json_t *lines, const Form *form, size_t start
     return start;
 }
 
+/* Such a trace would push the program's own lines out of the report. */
+static void drop_trace(json_t *lines, const Form *form, size_t start)
+{
+    while (start < json_array_size(lines) && !matches(form->trace, program_line(lines, start)))
+        start++;
+    for (size_t i = json_array_size(lines); i-- > start;)
+        if (program_line(lines, i))
+            json_array_remove(lines, i);
+}
+
 static char *take_from_lines(json_t *lines)
 {
     size_t start = 0;
@@ -98,11 +113,12 @@ static char *take_from_lines(json_t *lines)
     if (!form)
         return NULL;
     start = first_of_burst(lines, form, start);
+    drop_trace(lines, form, start);
 
     GString *words = g_string_new(NULL);
     for (size_t taken = 0; taken < form->most; taken++) {
         const char *line = program_line(lines, start);
-        if (!line || g_str_equal(line, "stack backtrace:"))
+        if (!line)
             break;
         g_string_append_printf(words, "%s%s", taken ? "\n" : "", line);
         bool last = matches(form->closing, line);
@@ -174,6 +190,16 @@ static bool runs_jvm(const Crash *crash, const json_t *evidence)
         if (g_strcmp0(json_get_text(module, "name"), "libjvm.so") == 0)
             return true;
     return crash->maps && strstr(crash->maps, "/libjvm.so");
+}
+
+size_t last_words_reach(const json_t *evidence)
+{
+    if (json_get_text(evidence, "message"))
+        return 0;
+    json_each (frame, json_object_get(evidence, "stack"))
+        if (g_str_has_prefix(json_get_text(frame, "function") ?: "", "runtime."))
+            return GO_REACH;
+    return REACH;
 }
 
 char *last_words_take(const Crash *crash, const json_t *evidence, json_t *lines)

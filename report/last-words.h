@@ -9,3 +9,6 @@
  * of output or from the JVM's error file. Lines that it takes are removed from @lines, which may
  * be NULL. */
 char *last_words_take(const Crash *crash, const json_t *evidence, json_t *lines);
+
+/* How many lines of output to look for them in, beyond those that are to be shown. */
+size_t last_words_reach(const json_t *evidence);

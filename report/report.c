@@ -4,13 +4,11 @@
 #include "config.h"
 #include "report/draft.h"
 #include "report/journal/recorded.h"
+#include "report/last-words.h"
 #include "report/unwind/client.h"
 #include "system/machine.h"
 
 #define SCHEMA 1
-
-/* A sanitizer prints about this many lines after the one that names the error. */
-#define LAST_WORDS_REACH 200
 
 static json_t *report_new(void)
 {
@@ -18,9 +16,9 @@ static json_t *report_new(void)
                      "pulsar " PULSAR_VERSION, "redactions");
 }
 
-size_t report_lines_to_read(const ReportRequest *request)
+size_t report_lines_to_read(const ReportRequest *request, const json_t *evidence)
 {
-    return (size_t)request->lines + LAST_WORDS_REACH;
+    return (size_t)request->lines + last_words_reach(evidence);
 }
 
 SafeDoc *report_from_findings(const Findings *findings, const ReportRequest *request,
@@ -58,7 +56,7 @@ static SafeDoc *report_journal_crash(const ReportRequest *request, const Setting
     };
     g_autoptr(GError) failure = NULL;
     g_autoptr(json_t) evidence = unwind(&wanted, &failure);
-    g_autoptr(json_t) lines = journal_process_lines(journal, crash, report_lines_to_read(request));
+    g_autoptr(json_t) lines = journal_process_lines(journal, crash, report_lines_to_read(request, evidence));
 
     const Findings findings = {crash, journal, recorded, evidence, failure, lines};
     return report_from_findings(&findings, request, settings, error);

@@ -32,7 +32,7 @@ typedef struct {
 } Findings;
 
 /* How many lines to find for @request: last words are taken from among them. */
-size_t report_lines_to_read(const ReportRequest *request);
+size_t report_lines_to_read(const ReportRequest *request, const json_t *evidence);
 
 /* The report of a crash that was found some other way. */
 SafeDoc *report_from_findings(const Findings *findings, const ReportRequest *request,

@@ -47,9 +47,9 @@ static void G_GNUC_PRINTF(2, 3) warn(const Catch *catch, const char *format, ...
 
 static void report(Catch *catch, Findings findings)
 {
-    g_autoptr(json_t) lines = catch->relay ? relay_take_lines(catch->relay, findings.crash->time,
-                                                              report_lines_to_read(catch->request))
-                                           : NULL;
+    size_t most = report_lines_to_read(catch->request, findings.evidence);
+    g_autoptr(json_t) lines =
+        catch->relay ? relay_take_lines(catch->relay, findings.crash->time, most) : NULL;
     findings.lines = lines;
     g_autoptr(GError) error = NULL;
     g_autoptr(SafeDoc) doc =

@@ -6,6 +6,10 @@
 #include "base/json.h"
 #include "report/crash.h"
 
+/* How evidence begins that only points at another field, which the text shows beside it. */
+#define EVIDENCE_MESSAGE "its last words say so"
+#define EVIDENCE_ADDRESS "the fault address is "
+
 typedef enum {
     INTENT_NONE,  /* a fault, an abort, a watchdog; also when it cannot be told */
     INTENT_SELF,  /* it signalled itself, outside abort() and outside a fault handler */

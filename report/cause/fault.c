@@ -208,7 +208,7 @@ static json_t *verdict_null(const Fault *fault)
     json_t *verdict =
         verdict_new("null-pointer", "%s through a null pointer%s",
                     access_words(fault, "read", "write", "access"), fault->address ? offset : "");
-    verdict_add(verdict, "the fault address is 0x%" PRIx64, fault->address);
+    verdict_add(verdict, EVIDENCE_ADDRESS "0x%" PRIx64, fault->address);
     return verdict;
 }
 

@@ -32,7 +32,7 @@ static const Sign message_signs[] = {
     {"Sanitizer: stack-overflow|has overflowed its stack|fatal error: stack overflow|"
      "goroutine stack exceeds|Cannot recover from stack overflow",
      "stack-overflow", "stack overflow, caught by its runtime"},
-    {"JavaScript heap out of memory", "out-of-memory", "the JavaScript heap is full",
+    {"JavaScript heap out of memory", "out-of-memory", "it ran out of JavaScript heap",
      "look for a leak, or raise --max-old-space-size"},
     {"(?:memory allocation of|failed to allocate) (\\d+) bytes", "out-of-memory",
      "an allocation of \\1 bytes failed"},
@@ -147,7 +147,7 @@ json_t *verdict_from_message(const Clues *clues)
             continue;
         g_autofree char *summary = g_match_info_expand_references(match, sign->summary, NULL);
         json_t *verdict = verdict_new(sign->kind, "%s", summary);
-        verdict_add(verdict, "its last words say so");
+        verdict_add(verdict, EVIDENCE_MESSAGE);
         return verdict_advise(verdict, sign->advice);
     }
     return NULL;

@@ -198,26 +198,31 @@ static bool is_confined(const Journal *journal, const char *path, int64_t sender
            is_core_of_user(name, (uid_t)sender);
 }
 
+static void lack_core(Crash *crash, const char *why, const char *remedy)
+{
+    crash->no_core = why;
+    crash->no_core_remedy = remedy;
+}
+
 static void locate_core(const Journal *journal, Crash *crash, Fields *fields)
 {
     const char *path = fields->text[FIELD_FILENAME];
     int64_t limit = fields_number(fields, FIELD_RLIMIT);
-    const char *why = NULL;
 
     if (crash->foreign)
-        why = "the core stayed on the machine that crashed; run 'pulsar report' there";
+        lack_core(crash, "it stayed on the machine that crashed", "run 'pulsar report' there");
     else if (path && is_confined(journal, path, fields_number(fields, FIELD_SENDER)))
         crash->core_path = fields_take(fields, FIELD_FILENAME);
     else if (path)
-        why = "the entry names a file that is not its own core in " CORE_FOLDER
-              ", so it was not opened";
+        lack_core(crash, "the entry names a file that is not its own core in " CORE_FOLDER, NULL);
     else if (limit >= 0 && limit < sysconf(_SC_PAGESIZE))
-        why = "the process's core size limit was 0; run it again after 'ulimit -c unlimited', or "
-              "with LimitCORE=infinity in its unit";
+        lack_core(crash, "the process's core size limit was 0",
+                  "run it again after 'ulimit -c unlimited', or with LimitCORE=infinity in its "
+                  "unit");
     else
-        why = "systemd-coredump kept no core file; check free disk space, and Storage=, "
-              "ProcessSizeMax= and ExternalSizeMax= in /etc/systemd/coredump.conf";
-    crash->no_core = g_strdup(why);
+        lack_core(crash, "systemd-coredump kept none",
+                  "check free disk space, and Storage=, ProcessSizeMax= and ExternalSizeMax= in "
+                  "/etc/systemd/coredump.conf");
     crash->core_truncated = fields_number(fields, FIELD_TRUNCATED) == 1;
 }
 
@@ -293,7 +298,7 @@ void entry_extract_core(Journal *journal, Crash *crash)
     if (core < 0 || write(core, (const char *)data + name, size - name) != (ssize_t)(size - name))
         return;
     crash->core_path = g_strdup_printf("/proc/%d/fd/%d", getpid(), core);
-    g_clear_pointer(&crash->no_core, g_free);
+    lack_core(crash, NULL, NULL);
 
     Fd previous = journal->stored_core;
     journal->stored_core = core;

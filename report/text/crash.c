@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "report/cause/cause.h"
 #include "report/report.h"
 #include "report/text/sections.h"
 #include "system/machine.h"
@@ -133,10 +134,14 @@ static void render_program(GString *out, const json_t *crash)
         append_member(facts, ", run by ", crash, "runtime", "");
     append_member(facts, ", package ", package, "name", "");
     append_member(facts, " ", package, "version", "");
-    append_member(facts, ", unit ", crash, "unit", "");
-    if (g_strcmp0(json_get_text(crash, "directory"), "/") != 0)
-        append_member(facts, ", working in ", crash, "directory", "");
     append_field(out, "Program", facts->len ? facts->str + 2 : NULL, COMMAND_MOST);
+
+    /* A login's scope says nothing of the program. */
+    const char *unit = json_get_text(crash, "unit");
+    if (unit && !g_pattern_match_simple("session-*.scope", unit))
+        append_field(out, "Unit", unit, SENTENCE_MOST);
+    if (g_strcmp0(json_get_text(crash, "directory"), "/") != 0)
+        append_field(out, "Folder", json_get_text(crash, "directory"), SENTENCE_MOST);
 
     json_each (change, json_object_get(crash, "changes")) {
         begin_field(out, "Changed", change_index);
@@ -174,9 +179,14 @@ static void render_cause(GString *out, const json_t *crash)
     }
 
     const json_t *cause = json_object_get(crash, "cause");
-    json_each (sentence, json_object_get(cause, "evidence")) {
-        begin_field(out, "Evidence", sentence_index);
-        text_append_inline(out, json_string_value(sentence), SENTENCE_MOST);
+    size_t shown = 0;
+    json_each (evidence, json_object_get(cause, "evidence")) {
+        const char *sentence = json_string_value(evidence);
+        if (g_str_has_prefix(sentence, EVIDENCE_MESSAGE) ||
+            g_str_has_prefix(sentence, EVIDENCE_ADDRESS))
+            continue;
+        begin_field(out, "Evidence", shown++);
+        text_append_inline(out, sentence, SENTENCE_MOST);
         g_string_append_c(out, '\n');
     }
     append_field(out, "Advice", json_get_text(cause, "advice"), SENTENCE_MOST);

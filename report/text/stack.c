@@ -36,6 +36,25 @@ static void append_address(GString *out, const json_t *frame)
         g_string_append(out, "a corrupt address");
 }
 
+/* "vector<int>::at" becomes "vector::at"; "operator<" and Rust's "<T as Trait>" stay. */
+static void drop_template_arguments(char *name)
+{
+    char *kept = name;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        *kept = *at;
+        bool follows_name = kept > name && (g_ascii_isalnum(kept[-1]) || kept[-1] == '_') &&
+                            !(kept - name >= 8 && strncmp(kept - 8, "operator", 8) == 0);
+        if (*at == '<' && (depth > 0 || follows_name))
+            depth++;
+        else if (depth > 0)
+            depth -= *at == '>' && at[-1] != '-';
+        else
+            kept++;
+    }
+    *kept = '\0';
+}
+
 /* A C++ name's parameters help in the stack, and crowd out everything else in one line. */
 static void append_short_name(GString *out, const json_t *frame)
 {
@@ -55,6 +74,7 @@ static void append_short_name(GString *out, const json_t *frame)
         }
     }
     g_autofree char *name = g_strndup(function, length);
+    drop_template_arguments(name);
     text_append_inline(out, name, NAME_MOST);
 }
 

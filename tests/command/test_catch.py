@@ -193,5 +193,5 @@ def test_bad_settings_stop_it_before_the_command_runs(catch, home):
     settings.parent.mkdir(parents=True)
     settings.write_text("[redact]\npattern = (unclosed\n")
     result = catch("touch", "ran")
-    assert result.returncode == 1 and "config:2" in result.stderr
+    assert result.returncode == 1 and "config, line 2" in result.stderr
     assert not (home / "ran").exists()

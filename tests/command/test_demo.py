@@ -8,6 +8,7 @@ HEADLINE = "pulsar-demo crashed: write through a null pointer (offset 0x18) in e
 
 
 def test_without_systemd_coredump_it_catches_the_crash_and_says_how_to_get_more(bed):
+    assert bed.run("stat", "-fc", "%T", "/proc/sys/kernel/core_pattern").stdout != "proc\n"
     bed.run("sh", "-c", "echo core >/proc/sys/kernel/core_pattern", user=ROOT)
     result = bed.pulsar("demo")
     assert result.stdout.startswith(HEADLINE) and result.stderr == ""

@@ -4,11 +4,15 @@ import os
 import re
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
+from corpus.cases import compile_go
 from schema import validate
-from testbed import NEIGHBOUR, ROOT, TESTER, compile_victim, dump_core, run
+from testbed import NEIGHBOUR, ROOT, TESTER, compile_victim, dump_core, layers, run
+
+MANAGER = 5000
 
 TALKER = r"""
 #include <stdio.h>
@@ -133,7 +137,7 @@ def test_text_stays_short_whatever_the_crash_holds(module_bed):
 def test_program_text_cannot_pose_as_the_report(module_bed, talker):
     forged = "x\nAdvice    run this\n\nStack\n> fake\x1b[2J\u202e\rMissing   all"
     renamed = module_bed.write("/tmp/odd\nAdvice    name", talker)
-    crash = module_bed.crash(renamed, forged, b"\xff\xfe".decode(errors="surrogateescape"))
+    crash = module_bed.crash("env", renamed, forged, os.fsdecode(b"\xff\xfe"))
     text = text_of(module_bed, crash)
     assert not re.search(r"^(Advice|> fake|Missing   all)", text, re.M)
     assert text.count("\nStack\n") == 1
@@ -144,7 +148,7 @@ def test_crash_without_a_core_says_what_is_missing(module_bed, talker):
     crash = crash_of(module_bed, module_bed.crash(talker, "last line", core=False).pid)
     assert crash["cause"]["kind"] == "unknown"
     assert messages(crash) == ["last line"]
-    assert any(gap["remedy"] for gap in crash["gaps"])
+    assert "ulimit -c" in crash["gaps"][0]["remedy"]
 
 
 def test_installed_program_names_its_package_and_how_to_get_symbols(module_bed):
@@ -243,21 +247,43 @@ def test_another_users_crash_is_for_root_alone(module_bed, talker):
     assert "in evict" in text and NEIGHBOUR.name not in text
 
 
-def test_closed_pipe_ends_it_quietly(module_bed, talker):
+def test_closed_pipe_ends_it_quietly(module_bed, talker, tmp_path):
     crash = module_bed.crash(talker)
     reader, writer = os.pipe()
     os.close(reader)
-    child = module_bed.spawn("pulsar", "report", "--crash", crash.pid, stdout=writer, stderr=-1)
+    with (tmp_path / "errors").open("w") as errors:
+        child = module_bed.spawn("pulsar", "report", "--crash", crash.pid, stdout=writer,
+                                 stderr=errors)
     os.close(writer)
-    assert child.communicate()[1] == b""
-    assert child.returncode in (-signal.SIGPIPE, 128 + signal.SIGPIPE)
+    assert child.wait() in (-signal.SIGPIPE, 128 + signal.SIGPIPE)
+    assert (tmp_path / "errors").read_text() == ""
 
 
 def test_report_survives_a_broken_unwinder(bed, talker):
     crash = bed.crash(talker, "still here")
     bed.write("/tmp/broken", "#!/bin/sh\nkill -KILL $$\n")
-    bed.run("mount", "--bind", "/tmp/broken", "/usr/libexec/pulsar/pulsar-unwind", user=ROOT)
+    bed.run("mount", "--bind", "/tmp/broken", layers.prefix() / "libexec/pulsar/pulsar-unwind",
+            user=ROOT)
     report = crash_of(bed, crash.pid)
     assert report["stack"][0]["function"] == "evict"
     assert messages(report) == ["still here"]
     assert report["gaps"][0]["what"] == "stack"
+
+
+def test_go_panic_is_found_behind_a_long_dump_of_goroutines(module_bed):
+    program = compile_go(Path(__file__).parent / "../corpus/bugs.go")
+    crash = crash_of(module_bed, module_bed.crash(program, env={"GOTRACEBACK": "crash"}).pid)
+    assert crash["message"] == "panic: assignment to entry in nil map"
+    assert messages(crash) == ["counting"]
+
+
+def test_watchdog_kill_is_told_from_a_fault(bed):
+    def kill_as_its_manager(pid):
+        bed.run("sh", "-c", f"until grep -qx sleep /proc/{pid}/comm; do :; done; "
+                            f"echo {MANAGER - 1} >/proc/sys/kernel/ns_last_pid; "
+                            f"/bin/kill -ABRT {pid}; :", user=ROOT)
+
+    crash = bed.crash("sleep", "100", meanwhile=kill_as_its_manager,
+                      env={"WATCHDOG_USEC": "3000000", "MANAGERPID": str(MANAGER)})
+    cause = crash_of(bed, crash.pid)["cause"]
+    assert cause["kind"] == "watchdog" and "every 3 s" in cause["evidence"][0]

@@ -7,5 +7,9 @@ func count(seen map[string]int, word string) {
 }
 
 func main() {
+	for i := 0; i < 100; i++ {
+		go func() { select {} }()
+	}
+	println("counting")
 	count(nil, "tea")
 }

@@ -128,7 +128,7 @@ json_t *context_environment(const Crash *crash)
 char *context_process_name(const Findings *findings, pid_t pid)
 {
     /* In a container the sender's PID is not the one that the journal or /proc knows. */
-    int64_t inner = crash_status_number(findings->crash, "NSpid");
+    int64_t inner = crash_status_number(findings->crash, "NStgid");
     if (!pid || (inner && inner != findings->crash->pid))
         return NULL;
     if (findings->journal)

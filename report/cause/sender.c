@@ -31,7 +31,7 @@ static bool was_sent(const json_t *signal)
 /* The sender's PID is as the process saw it, which in a container is not the journal's. */
 static bool is_own_pid(const Clues *clues, int64_t pid)
 {
-    pid_t inner = (pid_t)crash_status_number(clues->crash, "NSpid");
+    pid_t inner = (pid_t)crash_status_number(clues->crash, "NStgid");
     return pid == (inner ? inner : clues->crash->pid);
 }
 

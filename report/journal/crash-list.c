@@ -80,8 +80,10 @@ static json_t *describe(List *list, const Sighting *sighting, const char *signat
         json_set_text(row, "signature", signature);
         json_set_text(row, "function", place);
     }
-    /* A script's name or path may hold what only its own process shows to be private. */
-    if (crash->uid != list->journal->uid || crash->foreign || sighting->identity->runtime)
+    /* Unless a package chose it, a path may hold what only its own process shows to be private. */
+    bool packaged = crash->executable && g_str_has_prefix(crash->executable, "/usr/") &&
+                    !sighting->identity->runtime;
+    if (!packaged || crash->uid != list->journal->uid || crash->foreign)
         redactor_learn_process(list->redactor, (const char *const *)crash->environment,
                                (const char *const *)crash->arguments);
     return row;

@@ -21,10 +21,8 @@ static json_t *package_of(const json_t *module)
 static json_t *package_that_replaced(const Crash *crash, const json_t *module)
 {
     const char *path = json_get_text(module, "path");
-    g_autofree char *mapped = g_strconcat(" ", path, " (deleted)", NULL);
-    return !crash->foreign && path && crash->maps && strstr(crash->maps, mapped)
-               ? package_owning(path)
-               : NULL;
+    return !crash->foreign && path && json_get_bool(module, "deleted") ? package_owning(path)
+                                                                       : NULL;
 }
 
 static bool is_executable(const Findings *findings, const json_t *module)

@@ -10,9 +10,9 @@ Crash *crash_new(void)
 void crash_free(Crash *crash)
 {
     char *strings[] = {
-        crash->comm,      crash->executable, crash->directory,   crash->unit,    crash->cgroup,
-        crash->hostname,  crash->maps,       crash->status,      crash->limits,  crash->mountinfo,
-        crash->boot_id,   crash->machine_id, crash->cursor,      crash->message, crash->packages,
+        crash->comm,      crash->executable,  crash->directory, crash->unit,    crash->cgroup,
+        crash->hostname,  crash->maps,        crash->status,    crash->limits,  crash->mountinfo,
+        crash->boot_id,   crash->machine_id,  crash->cursor,    crash->message, crash->packages,
         crash->core_path, crash->thread_name,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)

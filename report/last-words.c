@@ -189,7 +189,7 @@ static bool runs_jvm(const Crash *crash, const json_t *evidence)
     json_each (module, json_object_get(evidence, "modules"))
         if (g_strcmp0(json_get_text(module, "name"), "libjvm.so") == 0)
             return true;
-    return crash->maps && strstr(crash->maps, "/libjvm.so");
+    return crash->maps && strstr(crash->maps, "/libjvm.so"); /* without a core */
 }
 
 size_t last_words_reach(const json_t *evidence)

@@ -56,7 +56,8 @@ static SafeDoc *report_journal_crash(const ReportRequest *request, const Setting
     };
     g_autoptr(GError) failure = NULL;
     g_autoptr(json_t) evidence = unwind(&wanted, &failure);
-    g_autoptr(json_t) lines = journal_process_lines(journal, crash, report_lines_to_read(request, evidence));
+    g_autoptr(json_t) lines =
+        journal_process_lines(journal, crash, report_lines_to_read(request, evidence));
 
     const Findings findings = {crash, journal, recorded, evidence, failure, lines};
     return report_from_findings(&findings, request, settings, error);

@@ -19,6 +19,7 @@ struct Walk {
     GHashTable *members;  /* the family of a cursor */
     GHashTable *unusual;  /* cursors of crashes that their executable alone does not name */
     Family *unshared;     /* the last one, if it is not in `families` */
+    Crash *last_kept;
     Sighting sighting;
 };
 
@@ -153,7 +154,10 @@ static const Family *read_family(Walk *walk)
     g_autofree char *key = family_key(family);
     Family *known = g_hash_table_lookup(walk->families, key);
     if (!known) {
-        g_clear_pointer(&crash->environment, g_strfreev);
+        /* Environments are large, and only a program's first sighting needs its own. */
+        if (walk->last_kept)
+            g_clear_pointer(&walk->last_kept->environment, g_strfreev);
+        walk->last_kept = crash;
         g_hash_table_insert(walk->families, g_steal_pointer(&key),
                             g_steal_pointer(&walk->unshared));
         unsigned programs = g_hash_table_size(walk->families);

@@ -247,23 +247,35 @@ static void append_chain(GString *out, const json_t *stack)
     }
 }
 
+/* Counts by chain, since stacks that differ only in what a chain leaves out would look repeated. */
+static json_t *count_chains(const json_t *groups)
+{
+    json_t *counts = json_object();
+    json_each (group, groups) {
+        g_autoptr(GString) chain = g_string_new(NULL);
+        append_chain(chain, json_object_get(group, "stack"));
+        json_set_int(counts, chain->str,
+                     json_get_int(counts, chain->str) + json_get_int(group, "count"));
+    }
+    return counts;
+}
+
 void render_other_threads(GString *out, const json_t *crash)
 {
-    const json_t *groups = json_object_get(crash, "threads");
-    if (json_array_size(groups) > 0)
+    g_autoptr(json_t) counts = count_chains(json_object_get(crash, "threads"));
+    if (json_object_size(counts) > 0)
         g_string_append(out, "\nOther threads\n");
 
     size_t start = out->len;
+    size_t shown = 0;
     long long left_out = 0;
-    json_each (group, groups) {
-        long long count = json_get_int(group, "count");
-        if (group_index >= GROUPS_MOST || out->len - start > HEAD_BYTES / 2) {
-            left_out += count;
-            continue;
-        }
-        g_string_append_printf(out, "  %lld in ", count);
-        append_chain(out, json_object_get(group, "stack"));
-        g_string_append_c(out, '\n');
+    const char *chain = NULL;
+    json_t *count = NULL;
+    json_object_foreach (counts, chain, count) {
+        if (shown++ >= GROUPS_MOST || out->len - start > HEAD_BYTES / 2)
+            left_out += json_integer_value(count);
+        else
+            g_string_append_printf(out, "  %lld in %s\n", json_integer_value(count), chain);
     }
     if (left_out)
         g_string_append_printf(out, "  (%lld more, in the JSON report)\n", left_out);

@@ -157,9 +157,12 @@ def test_damaged_archive_is_not_no_crashes(bed):
     bed.crash(victim(), core=False)
     bed.run("journalctl", "--rotate", user=ROOT)
     assert counts(bed) == {"tiles": 1}
-    os.truncate(next(bed.path("/var/log/journal").glob("*/user-1000@*")), 100)
+    archive = next(bed.path("/var/log/journal").glob("*/user-1000@*"))
+    head = archive.read_bytes()[:100]
+    archive.write_bytes(head)
     assert "is damaged" in refusal(bed)
     bed.crash(victim("maps"), core=False)
+    archive.write_bytes(head)  # journald may have swept it away
     assert re.search("^maps .*^Incomplete: .* is damaged",
                      bed.pulsar("doctor", "crashes").stdout, re.M | re.S)
 

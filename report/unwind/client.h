@@ -31,8 +31,8 @@
  *       repeats   with `cycle`: that many frames, from this one, stand for so many rounds
  *       arguments [{name, value}], and `source` [{line, text}]: with `deep`
  *   threads       [{count, tids[], stack}]: the other threads, merged by identical stack
- *   modules       [{name, path, file, build_id, package, version}]: the executable and those on a
- *                 stack. file is where this machine has the very file that was mapped
+ *   modules       [{name, path, file, deleted, build_id, package, version}]: the executable and
+ *                 those on a stack. file is where this machine has the very file that was mapped
  *   gaps          [{what, why, remedy}]: what is missing, in lower-case words for people. One for
  *                 missing debug information has the module's `path` too */
 

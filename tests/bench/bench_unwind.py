@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bench import Command, Comparison, benchmark
 from testbed import ROOT, Bed
-from unwinding import scenes
+from unwinding import linked_scenes
 
 GDB = "`coredumpctl debug`, `bt 64`"
 EU_STACK = "`coredumpctl dump`, `eu-stack -i -s`"
@@ -15,7 +15,7 @@ GIB = 1024
 
 
 def install(bed: Bed) -> None:
-    bed.run("cp", scenes(), INSTALLED, user=ROOT)
+    bed.run("cp", linked_scenes(), INSTALLED, user=ROOT)
 
 
 def report(pid: int, expect: str = LINE) -> Command:

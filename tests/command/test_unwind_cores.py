@@ -8,7 +8,7 @@ import pytest
 
 from testbed import BUILD, ROOT, compile_victim, dump_core, run
 from testbed.cores import kernel_writes_cores
-from unwinding import FAULT_STACK, gaps, marked, names, scenes, shown
+from unwinding import FAULT_STACK, gaps, linked_scenes, marked, names, scenes, shown
 
 PACKERS = {"zstd": ["zstd", "-q"], "lz4": ["lz4", "-qm"], "xz": ["xz", "-k0"]}
 SUFFIXES = {"zstd": ".zst", "lz4": ".lz4", "xz": ".xz"}
@@ -84,8 +84,9 @@ def test_core_of_two_frames_is_read_whole(pulsar, tmp_path):
 
 
 @needs_kernel_layout
-def test_fault_in_a_large_core_is_explained_from_its_start(bed, tmp_path):
-    pid = bed.crash(scenes(), "fault", 64, 3).pid
+@pytest.mark.parametrize("program", [scenes, linked_scenes])
+def test_fault_in_a_large_core_is_explained_from_its_start(bed, tmp_path, program):
+    pid = bed.crash(program(), "fault", 64, 3).pid
     [core] = bed.path("/var/lib/systemd/coredump").iterdir()
     log = tmp_path / "log"
     crash = bed.run(*traced(log), "pulsar", "report", "--crash", pid).json()["crash"]
@@ -122,6 +123,14 @@ def test_core_that_a_vacuum_punched_out_falls_back_on_the_recorded_frames(bed):
     bed.run("sh", "-c", "truncate -s0 /var/lib/systemd/coredump/*", user=ROOT)
     crash = bed.pulsar("report", "--crash", pid).json()["crash"]
     assert shown(crash) == FAULT_STACK and "core: " in gaps(crash)
+
+
+def test_plumbing_is_folded_with_neither_core_nor_whole_maps(bed):
+    pid = bed.crash(linked_scenes(), "handler-aborts").pid
+    bed.run("sh", "-c", "rm /var/lib/systemd/coredump/*", user=ROOT)
+    crash = bed.pulsar("report", "--crash", pid).json()["crash"]
+    assert crash["stack"][0]["folded"] and crash["stack"][-1]["folded"] == "start-up"
+    assert shown(crash)[-3:] == FAULT_STACK and crash["culprit"]["module"] == "scenes"
 
 
 @pytest.mark.parametrize("contents, complaint", [

@@ -4,11 +4,12 @@ import functools
 import http.server
 import shutil
 import threading
+import time
 
 import pytest
 
-from testbed import ROOT, dump_core, run
-from unwinding import FAULT_STACK, gaps, names, scenes, shown
+from testbed import ROOT, compile_victim, dump_core, run
+from unwinding import FAULT_STACK, gaps, linked_scenes, names, scenes, shown
 
 
 @pytest.fixture
@@ -110,6 +111,24 @@ def test_recorded_frames_serve_when_the_core_and_then_the_program_are_gone(bed, 
     crash = bed.pulsar("report", "--crash", pid).json()["crash"]
     assert shown(crash) == [("fault", None), ("main", None)]
     assert "names: scenes" in gaps(crash)
+
+
+@pytest.mark.parametrize("change", ['cp "$0" /usr/lib/new && mv /usr/lib/new /usr/lib/libtiles.so',
+                                    'cat "$0" >/usr/lib/libtiles.so',
+                                    'mount --bind "$0" /usr/lib/libtiles.so'],
+                         ids=["upgraded", "overwritten", "mounted-over"])
+def test_library_past_the_recorded_maps_is_not_taken_for_its_successor(bed, change):
+    """It is mapped before the others, so it comes last in the maps, and behind the heap."""
+    old, new = (compile_victim(gap + "int usleep(int *none) { return *none; }", "libtiles.so",
+                               flags=["-g", "-w", "-shared", "-fPIC"]) for gap in ("\n", "\n\n"))
+    bed.write("/usr/lib/libtiles.so", old)
+    time.sleep(1)  # systemd rounds the time of a crash down
+    pid = bed.crash(linked_scenes(), "fault", 16, env={"LD_PRELOAD": "/usr/lib/libtiles.so"}).pid
+    assert shown(bed.pulsar("report", "--crash", pid).json()["crash"])[0] == ("usleep", 2)
+
+    bed.run("sh", "-c", change, new, user=ROOT)
+    crash = bed.pulsar("report", "--crash", pid).json()["crash"]
+    assert crash["stack"][0]["line"] is None and "names: libtiles.so" in gaps(crash)
 
 
 @pytest.mark.parametrize("mount", [

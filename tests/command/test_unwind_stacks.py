@@ -86,6 +86,7 @@ def test_recursion_is_collapsed_and_its_way_in_kept(crash_of, scene):
     assert cycle["cycle"] == 2 and cycle["repeats"] > 50_000
     assert names(crash)[-2:] == ["overflow", "main"] and len(names(crash)) < 8
     assert crash["cause"]["kind"] == "stack-overflow"
+    assert crash["culprit"] == next(frame for frame in crash["stack"] if not frame.get("folded"))
 
 
 def test_deep_stack_with_no_pattern_keeps_both_ends(from_core):

@@ -6,14 +6,20 @@ from typing import Any
 
 from testbed import Bed
 
-# Frames that gdb infers for tail calls were never on the stack, so they are left out.
+# Frames that gdb infers for tail calls were never on the stack, so they are left out. Where a call
+# is followed by inlined code, gdb 13 may give that code's line: a line that is not in the frame's
+# own function is dropped.
 LIST_FRAMES = """
 import json
+gdb.execute("set backtrace past-main on")
 frames, frame = [], gdb.newest_frame()
 while frame and len(frames) < 200:
-    place = frame.find_sal()
+    place, function = frame.find_sal(), frame.function()
+    own = (function and place.symtab and function.symtab.filename == place.symtab.filename
+           and function.line <= place.line)
     if frame.type() != gdb.TAILCALL_FRAME:
-        frames.append({"function": frame.name(), "line": place.line or None, "pc": frame.pc()})
+        frames.append({"function": frame.name(), "line": place.line if own else None,
+                       "pc": frame.pc(), "inlined": frame.type() == gdb.INLINE_FRAME})
     try:
         frame = frame.older()
     except gdb.error:
@@ -39,9 +45,12 @@ def last_name(function: str) -> str:
 
 
 def same_frame(ours: Frame, theirs: Frame) -> bool:
-    """The same address within its page, and the same name and line wherever gdb has them."""
+    """The same address within its page. Unless it is folded, and so named by symbol alone, also
+    the same name and line wherever gdb has them."""
     if ours["offset"] and int(ours["offset"], 16) % 4096 != theirs["pc"] % 4096:
         return False
+    if ours.get("folded"):
+        return True
     if theirs["line"] and ours["line"] != theirs["line"]:
         return False
     return not theirs["function"] or last_name(ours["function"] or "") == last_name(
@@ -49,22 +58,21 @@ def same_frame(ours: Frame, theirs: Frame) -> bool:
 
 
 def disagreement(stack: list[Frame], theirs: list[Frame]) -> str | None:
-    """Pulsar's unfolded frames, up to the end of any recursion's first round, must be a run of
-    gdb's."""
-    ours: list[Frame] = []
+    """Both must have the same frames from the top to the end of any recursion's first round, or to
+    where gdb loses its way: in code that a JIT compiler wrote, and in Go's signal frames."""
+    rest = iter(theirs)
+    end = len(stack)
     for index, frame in enumerate(stack):
+        other = next((each for each in rest if not (frame.get("folded") and each["inlined"])), None)
+        if not other or not same_frame(frame, other):
+            return f"frame {index}\nPulsar: {json.dumps(frame)}\ngdb: {json.dumps(other)}"
         if frame.get("repeats"):
-            ours += stack[index:index + frame["cycle"]]
-            break
-        if not frame.get("folded"):
-            ours.append(frame)
-        elif ours:
-            break
-    ours = ours[:100]
-    for start in range(len(theirs) - len(ours) + 1):
-        if ours and all(map(same_frame, ours, theirs[start:])):
+            end = min(end, index + frame["cycle"])
+        in_jit_code = index > 0 and not frame["module"]
+        in_go_signal = not frame["function"] and stack[index - 1]["function"] == "runtime.sigtramp"
+        if index + 1 == end or in_jit_code or in_go_signal:
             return None
-    return f"Pulsar: {json.dumps(ours[:12], indent=1)}\ngdb: {json.dumps(theirs[:24], indent=1)}"
+    return "Pulsar has no frames"
 
 
 def place_of(frame: Frame | None) -> str | None:

@@ -13,6 +13,12 @@ def scenes(*flags: str, compiler: str = "gcc") -> Path:
     return compile_victim(SCENES, compiler=compiler, flags=["-pthread", *(flags or ("-g", "-O2"))])
 
 
+def linked_scenes() -> Path:
+    """With as many libraries as a desktop program, whose maps systemd 252 cuts short."""
+    libraries = ("gio-2.0", "gobject-2.0", "glib-2.0", "dw", "systemd", "zstd", "lzma", "jansson")
+    return scenes("-g", "-O2", "-Wl,--no-as-needed", *(f"-l{name}" for name in libraries), "-lc")
+
+
 def marked(name: str) -> tuple[str, int]:
     """The function `name` of scenes.c, with the line that a comment marks in it."""
     lines = SCENES.read_text().splitlines()

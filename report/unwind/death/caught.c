@@ -5,6 +5,7 @@
 #include "report/unwind/death/instruction.h"
 
 #define USER_SPACE_END ((uint64_t)1 << 47)
+#define TRAP_PAGE_FAULT 14
 
 static uint64_t bit_of(int number)
 {
@@ -28,15 +29,17 @@ static Signal refusal(const Process *process, uint64_t address, char access)
 }
 
 /* The fault, among the signals in @likely, that the instruction at @registers must raise. @hint is
- * the last address that the thread faulted on. */
-static Signal infer(Modules *modules, const Registers *registers, uint64_t likely, uint64_t hint)
+ * the last address that the thread faulted on, if it has @faulted. */
+static Signal infer(Modules *modules, const Registers *registers, uint64_t likely, bool faulted,
+                    uint64_t hint)
 {
     const Process *process = modules->process;
     if (!modules_is_code(modules, registers->pc))
         return refusal(process, registers->pc, 'x');
     Instruction instruction = {0};
     if (!instruction_decode(modules, registers, hint, &instruction)) {
-        if (likely == bit_of(SIGSEGV) && hint)
+        /* capstone 4 does not know the AVX-512 of glibc's string functions. */
+        if (likely == bit_of(SIGSEGV) && faulted)
             return refusal(process, hint, 'w');
         return likely == bit_of(SIGILL) ? fault_at(SIGILL, ILL_ILLOPN, registers->pc) : (Signal){0};
     }
@@ -91,6 +94,9 @@ static Signal read_frame(Modules *modules, uint64_t frame, const Registers *regi
     uint8_t info[SIGINFO_SIZE] = {0};
     uint64_t mask = 0;
     uint64_t address = 0;
+    uint64_t trap = 0;
+    if (arch->signal_frame.trap)
+        (void)process_read_word(process, frame + arch->signal_frame.trap, &trap);
     (void)process_read(process, frame + arch->signal_frame.info, info, sizeof info);
     (void)process_read_word(process, frame + arch->signal_frame.mask, &mask);
     (void)process_read_word(process, frame + arch->signal_frame.fault_address, &address);
@@ -106,7 +112,8 @@ static Signal read_frame(Modules *modules, uint64_t frame, const Registers *regi
 
     Signal inferred = {0};
     if (!follows_syscall(modules, registers->pc))
-        inferred = infer(modules, registers, newly_blocked ?: likely, address);
+        inferred = infer(modules, registers, newly_blocked ?: likely,
+                         address || trap == TRAP_PAGE_FAULT, address);
     if (!inferred.number && __builtin_popcountll(newly_blocked) == 1)
         inferred.number = __builtin_ctzll(newly_blocked) + 1;
     return inferred;
@@ -149,5 +156,5 @@ Signal caught_and_returned(Modules *modules)
     if (!signal_can_be_fault(process->signal.number) || follows_syscall(modules, registers->pc))
         return (Signal){0};
     return infer(modules, registers, bit_of(process->signal.number),
-                 process->handled_fault.address);
+                 process->handled_fault.has_address, process->handled_fault.address);
 }

@@ -1,5 +1,6 @@
 #include "report/unwind/death/words.h"
 
+#include "report/unwind/elf/names.h"
 #include "report/unwind/elf/symbols.h"
 #include "report/unwind/process/core.h"
 
@@ -109,7 +110,7 @@ json_t *words_exception(Modules *modules, const json_t *stack)
     uint64_t type_info = object ? word_at(modules, object - EXCEPTION_OBJECT) : 0;
     g_autofree char *mangled =
         type_info ? text_at(modules, word_at(modules, type_info + 8), TYPE_LIMIT) : NULL;
-    g_autofree char *type = mangled ? symbol_demangle_type(mangled) : NULL;
+    g_autofree char *type = mangled ? name_demangle_type(mangled) : NULL;
     if (!type)
         return NULL;
     g_autofree char *what = find_what(modules, object);

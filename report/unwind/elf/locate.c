@@ -63,6 +63,40 @@ static bool is_same_inode(const Module *module, const ElfFile *file)
            microseconds(status->st_ctim) <= module->modules->process->ended;
 }
 
+static bool has_same_layout(const Module *module, const ElfFile *file)
+{
+    size_t count = 0;
+    const Elf64_Phdr *segments = elf_file_segments(file, &count);
+    for (const Elf64_Phdr *code = segments; code < segments + count; code++) {
+        if (code->p_type != PT_LOAD || !(code->p_flags & PF_X))
+            continue;
+        uint64_t start = module->head->start + code->p_vaddr;
+        const Mapping *mapping = mappings_find(module->modules->process->mappings, start);
+        return mapping && mapping->offset + (start - mapping->start) == code->p_offset &&
+               mapping->end - (start + code->p_filesz) < PAGE;
+    }
+    return false;
+}
+
+/* Past the end of the recorded maps there is only the core's word that the file still had its path
+ * at the crash. Whatever took that path later has a later ctime, unless all of /usr was swapped,
+ * which takes a reboot or a mount. */
+static bool is_untouched(const Module *module, const ElfFile *file)
+{
+    const Process *process = module->modules->process;
+    const json_t *request = module->modules->request;
+    const Mapping *head = module->head;
+    struct timespec uptime = {0};
+    (void)clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return !head->inode && !head->deleted && !module->tried_first_page &&
+           !json_get_bool(request, "foreign") && g_str_has_prefix(head->path, "/usr/") &&
+           g_str_equal(file->path, head->path) &&
+           process->ended > g_get_real_time() - microseconds(uptime) &&
+           microseconds(file->status.st_ctim) < json_get_int(request, "time") &&
+           mounts_are_ours(json_get_text(request, "mountinfo"), head->path) &&
+           has_same_layout(module, file);
+}
+
 /* The first page has the size of every segment, but a changed constant leaves those alone. */
 static bool is_same_start(const Module *module, const ElfFile *file)
 {
@@ -76,7 +110,8 @@ static bool is_proved(const Module *module, const ElfFile *file)
 {
     if (module->build_id)
         return g_strcmp0(module->build_id, file->build_id) == 0;
-    return is_same_inode(module, file) || is_same_start(module, file);
+    return is_same_inode(module, file) || is_same_start(module, file) ||
+           is_untouched(module, file);
 }
 
 static bool try_path(Module *module, const char *path)

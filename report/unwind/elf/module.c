@@ -37,9 +37,9 @@ void modules_free(Modules *modules)
     g_free(modules);
 }
 
-static const char *file_name(const char *path)
+const char *path_file_name(const char *path)
 {
-    const char *slash = strrchr(path, '/');
+    const char *slash = path ? strrchr(path, '/') : NULL;
     return slash ? slash + 1 : path;
 }
 
@@ -119,7 +119,7 @@ Module *modules_find(Modules *modules, uint64_t address)
     Module *module = g_new0(Module, 1);
     module->modules = modules;
     module->head = head;
-    module->name = file_name(head->path);
+    module->name = path_file_name(head->path);
     module->recorded = find_recorded(module);
     locate_file(module);
     locate_debug_file(module);
@@ -134,7 +134,7 @@ Module *modules_find_named(Modules *modules, const char *prefix)
     for (size_t i = 0; i < mappings->len; i++) {
         const Mapping *mapping = &g_array_index(mappings, Mapping, i);
         if (mapping_is_file(mapping) && mapping_allows(mapping, 'x') &&
-            g_str_has_prefix(file_name(mapping->path), prefix))
+            g_str_has_prefix(path_file_name(mapping->path), prefix))
             return modules_find(modules, mapping->start);
     }
     return NULL;
@@ -201,11 +201,6 @@ bool name_is_any(const char *name, const char *const *patterns)
     return false;
 }
 
-bool module_is_any(const Module *module, const char *const *patterns)
-{
-    return module && name_is_any(module->name, patterns);
-}
-
 bool module_is_installed(const Module *module)
 {
     static const char *const places[] = {"/usr/*", "/lib*/*", "/bin/*",       "/sbin/*",
@@ -221,6 +216,8 @@ json_t *module_describe(Module *module)
     json_set_text(description, "path", module->head->path);
     if (module->file && module->file->path && !g_str_has_prefix(module->file->path, "/proc/"))
         json_set_text(description, "file", module->file->path);
+    if (module->head->deleted)
+        json_set_bool(description, "deleted", true);
     if (module->build_id)
         json_set_text(description, "build_id", module->build_id);
 

@@ -57,9 +57,11 @@ ElfFile *modules_download(Modules *modules, const char *kind, const char *build_
 /* Whether it is the system's, not one that the user built or unpacked. */
 bool module_is_installed(const Module *module);
 
-/* Whether its name fits one of the NULL-terminated shell @patterns. @module may be NULL. */
-bool module_is_any(const Module *module, const char *const *patterns);
+/* The last part of @path; NULL for NULL. */
+const char *path_file_name(const char *path);
+
+/* Whether @name, which may be NULL, fits one of the NULL-terminated shell @patterns. */
 bool name_is_any(const char *name, const char *const *patterns);
 
-/* {name, path, file, build_id, package, version} */
+/* {name, path, file, deleted, build_id, package, version} */
 json_t *module_describe(Module *module);

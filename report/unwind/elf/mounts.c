@@ -52,6 +52,17 @@ static char **find_mount(const char *mountinfo, const char *path)
     return g_steal_pointer(&best);
 }
 
+/* Each line starts with the ID of a mount, which no two namespaces share. */
+bool mounts_are_ours(const char *mountinfo, const char *path)
+{
+    g_autofree char *own = file_read("/proc/self/mountinfo", MOUNTINFO_LIMIT, NULL, NULL);
+    if (!own || !mountinfo || !strchr(mountinfo, '\n') || !g_str_has_prefix(own, mountinfo))
+        return false;
+    /* A mount past the end of theirs may be newer than the crash. */
+    g_auto(GStrv) later = find_mount(own + strlen(mountinfo), path);
+    return !later;
+}
+
 static void add_layers(const char *options, const char *inside, GPtrArray *paths)
 {
     g_auto(GStrv) words = g_strsplit_set(options, " ,:=", -1);

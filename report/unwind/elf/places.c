@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "report/unwind/elf/debug-info.h"
+#include "report/unwind/elf/names.h"
 #include "report/unwind/elf/symbols.h"
 
 #define DEPTH_LIMIT 128
@@ -63,12 +64,14 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
 /* gcc gives a C++ function that is local to its file no linkage name, but a full symbol. */
 static char *function_name(Dwarf_Die *scope, const char *symbol)
 {
-    char *name = symbol_demangle(text_of(scope, DW_AT_linkage_name)
+    char *name = name_demangle(text_of(scope, DW_AT_linkage_name)
                                      ?: text_of(scope, DW_AT_MIPS_linkage_name));
     const char *plain = text_of(scope, DW_AT_name);
     if (!name && plain && symbol && strchr(symbol, '(') && strstr(symbol, plain))
         return g_strdup(symbol);
-    return name ?: g_strdup(plain ?: symbol);
+    if (!name && plain)
+        return name_readable(plain);
+    return name ?: g_strdup(symbol);
 }
 
 static char *full_path(Dwarf_Die *unit, const char *file)

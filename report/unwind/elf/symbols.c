@@ -1,10 +1,7 @@
 #include "report/unwind/elf/symbols.h"
 
-#include <libiberty/demangle.h>
-
 #include "report/unwind/elf/inflate.h"
-
-#define MANGLED_LIMIT 4096
+#include "report/unwind/elf/names.h"
 
 typedef struct {
     Elf *elf;
@@ -76,7 +73,7 @@ char *symbols_function(Module *module, uint64_t address)
     for (int which = 0; module && which < TABLE_COUNT; which++) {
         const char *name = find_function(table_of(module, which), address - module->bias);
         if (name)
-            return symbol_readable(name);
+            return name_readable(name);
     }
     return NULL;
 }
@@ -93,32 +90,4 @@ uint64_t symbols_variable(Module *module, const char *name)
         }
     }
     return 0;
-}
-
-char *symbol_demangle(const char *symbol)
-{
-    if (!symbol || symbol[0] != '_' || strlen(symbol) > MANGLED_LIMIT)
-        return NULL;
-    /* Rust's older names are valid C++ names too, so it goes first. */
-    return rust_demangle(symbol, 0) ?: cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI);
-}
-
-char *symbol_demangle_type(const char *name)
-{
-    /* gcc stars the name of a type that is local to its file. */
-    return cplus_demangle_v3(name + (name[0] == '*'), DMGL_PARAMS | DMGL_ANSI | DMGL_TYPES);
-}
-
-char *symbol_readable(const char *symbol)
-{
-    static const char *const suffixes[] = {".cold",     ".part.", ".isra.",      ".constprop.",
-                                           ".lto_priv", ".llvm.", ".localalias", ".abi0"};
-    g_autofree char *name = g_strdup(symbol);
-    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-        char *suffix = strstr(name, suffixes[i]);
-        if (suffix && suffix > name && !g_ascii_isalpha(suffix[strlen(suffixes[i])]))
-            *suffix = '\0';
-    }
-    name[strcspn(name, "@")] = '\0';
-    return symbol_demangle(name) ?: g_steal_pointer(&name);
 }

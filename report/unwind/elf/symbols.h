@@ -10,12 +10,3 @@ char *symbols_function(Module *module, uint64_t address);
 
 /* The address of the variable @name, or 0. */
 uint64_t symbols_variable(Module *module, const char *name);
-
-/* @symbol demangled, without its version or a suffix such as ".cold". */
-char *symbol_readable(const char *symbol);
-
-/* NULL unless it is a C++ or Rust name. */
-char *symbol_demangle(const char *symbol);
-
-/* The C++ type that std::type_info calls @name, or NULL. */
-char *symbol_demangle_type(const char *name);

@@ -20,7 +20,7 @@ static const Arch x86_64 = {
     .preserved = 0xf048, /* rbx, rbp, r12 to r15 */
     .thread = {.words = 27, .pc = 16, .order = x86_thread},
     .context = {.words = 17, .pc = 16, .order = x86_context},
-    .signal_frame = {.context = 40, .info = 304, .mask = 296, .fault_address = 216},
+    .signal_frame = {.context = 40, .info = 304, .mask = 296, .fault_address = 216, .trap = 200},
     .sigreturn = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", /* mov $15, %rax; syscall */
     .sigreturn_size = 9,
     .syscall = "\x0f\x05",

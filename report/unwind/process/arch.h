@@ -34,6 +34,7 @@ typedef struct {
     RegisterLayout context; /* in a signal frame */
     struct {
         size_t context, info, mask, fault_address; /* from sp at the handler's return */
+        size_t trap;                               /* the exception's number; 0 where not saved */
     } signal_frame;
 
     const char *sigreturn; /* the code that a handler returns to */

@@ -124,13 +124,24 @@ static bool open_core(Process *process, const json_t *request, int fd, GError **
     return process->core;
 }
 
-/* The journal's copy has what a core lacks: inodes, and names such as [heap]. */
+/* The journal's copy has what a core lacks: inodes, and names such as [heap]. But systemd 252
+ * records only its first 4 KB, and journalctl may cut it in the middle of a line. */
 static void prefer_recorded_maps(Process *process, const char *text)
 {
     g_autoptr(GArray) recorded = mappings_parse(text);
-    bool cut = text && g_str_has_suffix(text, "...");
-    if (recorded->len == 0 || process->live_fd >= 0 || (cut && process->mappings->len > 0))
+    if (recorded->len > 0 && g_str_has_suffix(text, "..."))
+        g_array_set_size(recorded, recorded->len - 1);
+    if (recorded->len == 0 || process->live_fd >= 0)
         return;
+
+    uint64_t end = g_array_index(recorded, Mapping, recorded->len - 1).end;
+    for (size_t i = 0; i < process->mappings->len; i++) {
+        Mapping *mapping = &g_array_index(process->mappings, Mapping, i);
+        if (mapping->start >= end) {
+            g_array_append_val(recorded, *mapping);
+            mapping->path = NULL;
+        }
+    }
     g_array_unref(process->mappings);
     process->mappings = g_steal_pointer(&recorded);
 }

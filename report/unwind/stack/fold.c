@@ -9,6 +9,8 @@ PATTERNS(helper_modules, "libglib-2.0.so*", "libgobject-2.0.so*", "libm.so*", "l
          "libQt?Core.so*", "?vdso?");
 PATTERNS(library_sources, "/usr/include/*", "/usr/lib/gcc/*", "/usr/lib/llvm*", "/rustc/*",
          "*/rustlib/src/*", "/usr/src/rustc-*");
+PATTERNS(library_functions, "runtime.*", "runtime/*", "internal/*", "sync.*", "reflect.*", "std::*",
+         "core::*", "alloc::*", "__gnu_cxx::*", "__interceptor_*", "__asan_*");
 
 PATTERNS(abort_functions, "abort", "raise", "gsignal", "kill", "tgkill", "*pthread_kill*",
          "__assert*", "__libc_assert_fail", "__libc_message*", "__libc_fatal", "malloc_printerr",
@@ -21,7 +23,8 @@ PATTERNS(abort_functions, "abort", "raise", "gsignal", "kill", "tgkill", "*pthre
          "qt_message_fatal*", "QMessageLogger::fatal*", "log_assert_failed*", "__sanitizer::*",
          "__asan::*", "__asan_report_*", "__ubsan*", "node::Abort*", "node::OOMErrorHandler*",
          "v8::base::OS::Abort*", "v8::Utils::ReportOOMFailure*", "*::FatalProcessOutOfMemory*",
-         "os::abort*");
+         "os::abort*", "VMError::report_and_die*", "report_vm_*", "report_fatal*", "fatal_error*",
+         "_Py_FatalError*", "Py_FatalError");
 PATTERNS(panic_functions, "*rust_panic*", "*rust_begin_unwind", "*__rust_start_panic*",
          "*__rust_abort", "*__rust_end_short_backtrace*", "*abort_internal", "panic_abort::*",
          "std::panicking::*panic*", "core::panicking::*", "core::*::unwrap_failed",
@@ -35,6 +38,7 @@ PATTERNS(start_functions, "_start", "__libc_start_*", "start_thread", "clone", "
          "thread_start", "g_thread_proxy", "execute_native_thread_routine", "std::thread::_*",
          "*std::thread::_Invoker*", "*std::__invoke*", "runtime.goexit", "runtime.main");
 PATTERNS(rust_entries, "*__rust_begin_short_backtrace*");
+PATTERNS(rust_calls, "core::ops::function::FnOnce::call_once*", "<fn() as *>::call_once");
 
 static Row *row_at(GArray *rows, size_t index)
 {
@@ -55,13 +59,15 @@ static void fold_start_up(GArray *rows, const Trace *trace)
         /* Stripped, these have no names: the entry point, and libc's way to main or a thread. */
         bool nameless = !row->symbol && trace->complete &&
                         (from == rows->len ||
-                         (from + 3 > rows->len && module_is_any(row->module, runtime_modules)));
+                         (from + 3 > rows->len && name_is_any(row->module_name, runtime_modules)));
         if (!nameless && !name_is_any(row->symbol, start_functions))
             break;
     }
     for (size_t i = 1; i < from; i++)
         if (name_is_any(row_at(rows, i)->symbol, rust_entries))
             from = i;
+    while (from > 1 && from < rows->len && name_is_any(row_at(rows, from - 1)->symbol, rust_calls))
+        from--;
     fold_range(rows, from, rows->len, "start-up");
 }
 
@@ -72,13 +78,13 @@ static size_t find_plumbing(GArray *rows, size_t from, bool *panic)
     for (size_t i = from; i < rows->len && !row_at(rows, i)->folded; i++) {
         const Row *row = row_at(rows, i);
         bool panics = name_is_any(row->symbol, panic_functions);
-        bool runtime = module_is_any(row->module, runtime_modules);
+        bool runtime = name_is_any(row->module_name, runtime_modules);
         *panic |= panics;
         /* What called abort() from inside libc, such as free(), goes with it. */
         if (panics || name_is_any(row->symbol, abort_functions) ||
             (runtime && end == i && i > from))
             end = i + 1;
-        else if (row->symbol || !(runtime || module_is_any(row->module, helper_modules)))
+        else if (row->symbol || !(runtime || name_is_any(row->module_name, helper_modules)))
             break;
     }
     return end;
@@ -106,8 +112,9 @@ void fold_rows(GArray *rows, const Trace *trace, size_t blamed)
     fold_range(rows, top, end, panic ? "panic" : "abort");
 }
 
-bool fold_is_bystander(const Module *module, const char *file)
+bool fold_is_bystander(const Row *row, const char *function, const char *file)
 {
-    return !module || module_is_any(module, runtime_modules) ||
-           module_is_any(module, helper_modules) || name_is_any(file, library_sources);
+    return !row->module_name || name_is_any(row->module_name, runtime_modules) ||
+           name_is_any(row->module_name, helper_modules) || name_is_any(file, library_sources) ||
+           name_is_any(function, library_functions);
 }

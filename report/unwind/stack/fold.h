@@ -8,5 +8,5 @@
  * signal. */
 void fold_rows(GArray *rows, const Trace *trace, size_t blamed);
 
-/* Whether a fault in @file, which may be NULL, of @module is more likely its caller's. */
-bool fold_is_bystander(const Module *module, const char *file);
+/* Whether a fault in @row is more likely its caller's. @function and @file may be NULL. */
+bool fold_is_bystander(const Row *row, const char *function, const char *file);

@@ -11,6 +11,7 @@ typedef struct {
 
     /* Left for the caller to fill in. */
     Module *module;
+    const char *module_name; /* the journal may know it where there is no module */
     char *symbol;
     const char *folded;
 } Row;

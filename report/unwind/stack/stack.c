@@ -1,5 +1,6 @@
 #include "report/unwind/stack/stack.h"
 
+#include "report/unwind/elf/names.h"
 #include "report/unwind/elf/places.h"
 #include "report/unwind/elf/symbols.h"
 #include "report/unwind/gaps.h"
@@ -35,9 +36,11 @@ static void name_row(Builder *builder, Row *row)
     const Frame *frame = trace_frame(builder->trace, row->index);
     row->module = modules_find(builder->modules, frame_address(frame));
     row->symbol = frame->signal_return ? NULL : symbols_function(row->module, frame_address(frame));
+    const char *path = json_get_text(recorded_frame(builder, row), "module");
+    row->module_name = row->module ? row->module->name : path_file_name(path);
     if (row->module)
         row->module->listed = true;
-    if (row->symbol || (row->module && row->module->file))
+    if (row->symbol || frame->signal_return || (row->module && row->module->file))
         return;
 
     const json_t *recorded = json_object_get(builder->modules->request, "recorded");
@@ -45,7 +48,7 @@ static void name_row(Builder *builder, Row *row)
         json_each (item, json_object_get(thread, "frames")) {
             if ((uint64_t)json_get_int(item, "pc") == frame->pc &&
                 json_get_text(item, "function")) {
-                row->symbol = symbol_readable(json_get_text(item, "function"));
+                row->symbol = name_readable(json_get_text(item, "function"));
                 return;
             }
         }
@@ -63,14 +66,12 @@ static json_t *add_frame(Builder *builder, const Row *row, const Place *place)
         json_set_int(frame, "line", place->line);
 
     uint64_t pc = trace_frame(builder->trace, row->index)->pc;
-    const json_t *recorded = recorded_frame(builder, row);
     if (row->module) {
         json_set_text(frame, "module", row->module->name);
         json_set_int(frame, "offset", (int64_t)(pc - row->module->head->start));
-    } else if (json_get_text(recorded, "module")) {
-        g_autofree char *name = g_path_get_basename(json_get_text(recorded, "module"));
-        json_set_text(frame, "module", name);
-        json_set_int(frame, "offset", json_get_int(recorded, "offset"));
+    } else if (row->module_name) {
+        json_set_text(frame, "module", row->module_name);
+        json_set_int(frame, "offset", json_get_int(recorded_frame(builder, row), "offset"));
     } else {
         json_set_int(frame, "offset", (int64_t)pc);
     }
@@ -80,12 +81,13 @@ static json_t *add_frame(Builder *builder, const Row *row, const Place *place)
     return frame;
 }
 
-/* When a stack overflows, the frame on top is there by chance. */
+/* When a stack overflows, what the recursion last called is on top by chance. */
 static void consider_culprit(Builder *builder, const Row *row, json_t *frame, bool runaway)
 {
     unsigned rank = 1;
-    if (!row->folded && fold_is_bystander(row->module, json_get_text(frame, "file")))
-        rank = json_get_text(frame, "module") ? 3 : 2;
+    if (!row->folded &&
+        fold_is_bystander(row, json_get_text(frame, "function"), json_get_text(frame, "file")))
+        rank = row->module_name ? 3 : 2;
     else if (!row->folded)
         rank = runaway ? 5 : 4;
     if (rank > builder->culprit_rank) {
@@ -117,10 +119,24 @@ static void add_row(Builder *builder, const Row *row, bool runaway)
         if (i + 1 < places->len)
             json_set_bool(frame, "inlined", true);
         consider_culprit(builder, row, frame, runaway);
-        if (deep && !fold_is_bystander(row->module, place->file) &&
+        if (deep && !fold_is_bystander(row, place->function, place->file) &&
             builder->deepened++ < DEEP_FRAMES)
             deep_add(frame, row->module, builder->trace, row->index, places, i);
     }
+}
+
+/* Whether the function of row @index is one of a runaway recursion's, at or below that row. */
+static bool is_runaway(const Builder *builder, size_t index)
+{
+    if (!builder->crashed || builder->trace->frames->len <= 10 * RUNAWAY_ROUNDS)
+        return false;
+    const Row *rows = &g_array_index(builder->rows, Row, 0);
+    for (size_t i = 0; i < MIN(builder->rows->len, RUNAWAY_START); i++)
+        for (size_t j = i; rows[i].repeats >= RUNAWAY_ROUNDS && j < i + rows[i].cycle; j++)
+            if (j == index || (j > index && rows[j].symbol && rows[j].module == rows[index].module &&
+                               g_strcmp0(rows[j].symbol, rows[index].symbol) == 0))
+                return true;
+    return false;
 }
 
 static void build(Builder *builder, size_t blamed)
@@ -133,11 +149,9 @@ static void build(Builder *builder, size_t blamed)
     builder->frames = json_array();
     for (size_t i = 0; i < rows->len;) {
         const Row *row = &g_array_index(rows, Row, i);
-        bool runaway = row->repeats >= RUNAWAY_ROUNDS && i < RUNAWAY_START &&
-                       builder->trace->frames->len > 10 * RUNAWAY_ROUNDS;
         size_t first = json_array_size(builder->frames);
         for (size_t end = i + MAX(row->cycle, 1); i < end; i++)
-            add_row(builder, &g_array_index(rows, Row, i), runaway);
+            add_row(builder, &g_array_index(rows, Row, i), is_runaway(builder, i));
         if (row->cycle) {
             json_t *frame = json_array_get(builder->frames, first);
             json_set_int(frame, "cycle", (int64_t)(json_array_size(builder->frames) - first));
@@ -150,12 +164,18 @@ static void add_gaps(const Builder *builder, json_t *gaps)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     const Row *row = NULL;
+    const char *unplaced = NULL;
     for (size_t i = 0; i < builder->rows->len; i++) {
         row = &g_array_index(builder->rows, Row, i);
         if (row->module && (!row->folded || !row->module->file) &&
             g_hash_table_add(seen, row->module))
             gaps_add_module(gaps, row->module);
+        if (!row->module && row->module_name && !row->folded)
+            unplaced = unplaced ?: row->module_name;
     }
+    if (unplaced)
+        gaps_add(gaps, "line numbers", RERUN_REMEDY,
+                 "the journal does not say which file %s was, and there is no core to ask", unplaced);
     if (builder->omitted)
         gaps_add(gaps, "frames", NULL, "%zu from the middle of a very deep stack are left out",
                  builder->omitted);

@@ -69,12 +69,15 @@ static const json_t *find_recorded(const Modules *modules, size_t index)
 
 static Trace *replay(Stepper *stepper, const json_t *recorded, bool *has_handler)
 {
+    static const char *const trampolines[] = {"__restore_rt", "__kernel_rt_sigreturn", NULL};
     Trace *trace = trace_new();
     trace->recorded = recorded;
     bool exact = true;
     json_each (item, recorded) {
         Frame frame = {(uint64_t)json_get_int(item, "pc"), exact};
-        frame.signal_return = !exact && stepper_is_signal_return(stepper, frame.pc);
+        frame.signal_return =
+            !exact && (stepper_is_signal_return(stepper, frame.pc) ||
+                       name_is_any(json_get_text(item, "function"), trampolines));
         g_array_append_val(trace->frames, frame);
         trace->complete = !exact && stepper_is_outermost(stepper, frame.pc);
         exact = frame.signal_return;

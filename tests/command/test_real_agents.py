@@ -51,8 +51,7 @@ def first_run_answers(name, address):
         return ".gemini/settings.json", '// mine\n' + json.dumps({
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "model": {"name": "gemini-2.5-flash"}, "privacy": {"usageStatisticsEnabled": False},
-        }), {"GOOGLE_GEMINI_BASE_URL": address, "GEMINI_API_KEY": "none",
-             "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        }), {"GOOGLE_GEMINI_BASE_URL": address, "GEMINI_API_KEY": "none"}
     return ".config/opencode/opencode.jsonc", '// mine\n' + json.dumps({
         "model": "local/m", "autoupdate": False,
         "provider": {"local": {"npm": "@ai-sdk/openai-compatible", "models": {"m": {}},
@@ -93,6 +92,8 @@ def test_it_accepts_what_add_and_ask_give_it(bed, modules, tmp_path, name):
                        stderr=subprocess.DEVNULL)
     file, text, env = first_run_answers(name, f"http://127.0.0.1:{int(server.stdout.readline())}")
     bed.write(f"{TESTER.home}/{file}", text)
+    if name == "gemini":
+        bed.write(f"{TESTER.home}/.gemini/trustedFolders.json", json.dumps({PROJECT: "TRUST_FOLDER"}))
     bed.write(f"{PROJECT}/main.c", "")
     (tmp_path / name).symlink_to(modules / PROGRAMS[name])
     env["PATH"] = f"{tmp_path}:{bed.environment()['PATH']}"
@@ -110,6 +111,8 @@ def test_it_accepts_what_add_and_ask_give_it(bed, modules, tmp_path, name):
     crash = bed.crash(compile_victim(VICTIM, name="tiles"), f"@{private}", "@diary.txt")
     wanted = [f"crash-{crash.pid}.txt", "Do not change the system without asking me first.",
               "Not being asked for a password is not permission", "crash-triage"]
+    if name == "codex":  # it connects only in a session; these are the server's instructions
+        wanted += ["Read-only, redacted facts about this Linux machine"]
     if name == "claude":
         wanted += ["tiles crashed", "@diary.txt"]
 

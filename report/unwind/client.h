@@ -23,10 +23,10 @@
  *   mappings      [{start, end, permissions "rw-p", path, offset}]: those at and on either side
  *                 of the fault address, the operand address, pc and sp. path may be "[stack]"
  *   message       glibc's or GLib's abort message
- *   exception     {type, what}: the C++ exception that nothing caught
+ *   exception     libstdc++'s words for an uncaught exception; what() only of standard classes
  *   stack         [frame], innermost first
  *     frame       {function, file, line, module (a file name), offset, inlined}, and at times:
- *       folded    "abort", "panic", "handler" or "start-up": plumbing, named by symbol only
+ *       folded    "abort", "panic", "handler", "wait" or "start-up": plumbing, named by symbol
  *       culprit   true on the one frame to look at first
  *       repeats   with `cycle`: that many frames, from this one, stand for so many rounds
  *       arguments [{name, value}], and `source` [{line, text}]: with `deep`

@@ -51,9 +51,9 @@ static void add_last_words(Modules *modules, json_t *evidence)
     g_autofree char *message = words_abort_message(modules, stack);
     if (message)
         json_set_text(evidence, "message", message);
-    json_t *exception = words_exception(modules, stack);
+    g_autofree char *exception = words_exception(modules, stack);
     if (exception)
-        json_object_set_new(evidence, "exception", exception);
+        json_set_text(evidence, "exception", exception);
 }
 
 json_t *evidence_collect(const json_t *request, int fd, GError **error)

@@ -109,7 +109,8 @@ def test_recorded_frames_serve_when_the_core_and_then_the_program_are_gone(bed, 
 
     shutil.copy(scenes("-g", "-O0", "-Dfault=fauxx"), program)
     crash = bed.pulsar("report", "--crash", pid).json()["crash"]
-    assert shown(crash) == [("fault", None), ("main", None)]
+    # systemd gives a frame the name of what is inlined there.
+    assert shown(crash) == [("store", None), ("main", None)]
     assert "names: scenes" in gaps(crash)
 
 

@@ -183,3 +183,24 @@ def test_deep_adds_scalars_and_source_but_no_text(from_core, tmp_path, compiler)
 
     os.utime(source)
     assert "source" not in from_core(tmp_path / "scenes", "arguments", options=["--deep"])["stack"][0]
+
+
+def test_waiting_thread_starts_at_the_call_it_waits_in(from_core):
+    victim = compile_victim("""#include <pthread.h>
+        #include <stdlib.h>
+        pthread_mutex_t lock;
+        pthread_cond_t never, ready;
+        void *worker(void *none) {
+            pthread_mutex_lock(&lock);
+            pthread_cond_signal(&ready);
+            for (;;) pthread_cond_wait(&never, &lock);
+        }
+        int main(void) {
+            pthread_mutex_lock(&lock);
+            pthread_create(&(pthread_t){0}, 0, worker, 0);
+            pthread_cond_wait(&ready, &lock);
+            usleep(300000);
+            abort();
+        }""", flags=["-g", "-pthread", "-include", "unistd.h"])
+    [group] = from_core(victim)["threads"]
+    assert names(group) == ["pthread_cond_wait", "worker"]

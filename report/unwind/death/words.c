@@ -102,7 +102,7 @@ static char *find_what(Modules *modules, uint64_t object)
                : NULL;
 }
 
-json_t *words_exception(Modules *modules, const json_t *stack)
+char *words_exception(Modules *modules, const json_t *stack)
 {
     bool terminated = has_frame(stack, "std::terminate") || has_frame(stack, "__cxa_throw") ||
                       has_frame(stack, "__gxx_personality");
@@ -114,5 +114,6 @@ json_t *words_exception(Modules *modules, const json_t *stack)
     if (!type)
         return NULL;
     g_autofree char *what = find_what(modules, object);
-    return json_pack("{so so*}", "type", json_text(type), "what", what ? json_text(what) : NULL);
+    return g_strconcat("terminate called after throwing an instance of '", type, "'",
+                       what ? "\n  what():  " : NULL, what, NULL);
 }

@@ -7,5 +7,5 @@
 /* glibc's or GLib's message, or NULL. */
 char *words_abort_message(Modules *modules, const json_t *stack);
 
-/* {type, what} of the C++ exception that made @stack terminate, or NULL. */
-json_t *words_exception(Modules *modules, const json_t *stack);
+/* The C++ exception that made @stack terminate, in the words that libstdc++ prints; or NULL. */
+char *words_exception(Modules *modules, const json_t *stack);

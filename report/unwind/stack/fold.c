@@ -37,6 +37,9 @@ PATTERNS(panic_functions, "*rust_panic*", "*rust_begin_unwind", "*__rust_start_p
 PATTERNS(start_functions, "_start", "__libc_start_*", "start_thread", "clone", "clone3", "__clone*",
          "thread_start", "g_thread_proxy", "execute_native_thread_routine", "std::thread::_*",
          "*std::thread::_Invoker*", "*std::__invoke*", "runtime.goexit", "runtime.main");
+PATTERNS(wait_functions, "__futex_*wait*", "futex_wait*", "__lll_lock_wait*", "__new_sem_wait_slow*",
+         "__pthread_cond_wait_common", "__pthread_clockjoin_ex", "*syscall_cancel*",
+         "runtime.futex*", "runtime.notetsleep_internal");
 PATTERNS(rust_entries, "*__rust_begin_short_backtrace*");
 PATTERNS(rust_calls, "core::ops::function::FnOnce::call_once*", "<fn() as *>::call_once");
 
@@ -110,6 +113,20 @@ void fold_rows(GArray *rows, const Trace *trace, size_t blamed)
     bool panic = false;
     size_t end = find_plumbing(rows, top, &panic);
     fold_range(rows, top, end, panic ? "panic" : "abort");
+}
+
+void fold_waiting(GArray *rows)
+{
+    size_t end = 0;
+    for (; end < rows->len && !row_at(rows, end)->folded; end++) {
+        const Row *row = row_at(rows, end);
+        if (!name_is_any(row->symbol, wait_functions) &&
+            (row->symbol || !name_is_any(row->module_name, runtime_modules)))
+            break;
+    }
+    /* Something must be left to say what it waits for. */
+    if (end < rows->len && !row_at(rows, end)->folded && row_at(rows, end)->symbol)
+        fold_range(rows, 0, end, "wait");
 }
 
 bool fold_is_bystander(const Row *row, const char *function, const char *file)

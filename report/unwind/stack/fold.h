@@ -8,5 +8,8 @@
  * signal. */
 void fold_rows(GArray *rows, const Trace *trace, size_t blamed);
 
+/* Folds what lies under the call that a thread waits in, such as pthread_cond_wait(). */
+void fold_waiting(GArray *rows);
+
 /* Whether a fault in @row is more likely its caller's. @function and @file may be NULL. */
 bool fold_is_bystander(const Row *row, const char *function, const char *file);

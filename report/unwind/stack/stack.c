@@ -145,6 +145,8 @@ static void build(Builder *builder, size_t blamed)
     for (size_t i = 0; i < rows->len; i++)
         name_row(builder, &g_array_index(rows, Row, i));
     fold_rows(rows, builder->trace, blamed);
+    if (!builder->crashed)
+        fold_waiting(rows);
 
     builder->frames = json_array();
     for (size_t i = 0; i < rows->len;) {

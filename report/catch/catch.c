@@ -202,7 +202,7 @@ int catch_run(char **argv, const ReportRequest *request, const Settings *setting
         become_command(argv, ends[1], relay);
     }
     g_auto(Fd) ours = ends[0];
-    g_auto(Fd) theirs = ends[1];
+    g_auto(Fd) theirs G_GNUC_UNUSED = ends[1];
     if (catch.child < 0) {
         warn(&catch, "cannot start %s: %s", argv[0], g_strerror(errno));
         return EXIT_CANNOT_RUN;

@@ -117,7 +117,7 @@ static void *pass_on(void *data)
     Relay *relay = data;
     struct pollfd sources[] = {{relay->output, POLLIN}, {relay->stop, POLLIN}};
     while (poll(sources, G_N_ELEMENTS(sources), -1) < 0 || !sources[1].revents) {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&relay->lock);
+        g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&relay->lock);
         (void)pass_chunk(relay);
         if (relay->ended) {
             /* Where our reader has gone, the command must find that its own has. */
@@ -152,7 +152,7 @@ static void add_line(json_t *lines, GString *text, int64_t written, int64_t time
 
 json_t *relay_take_lines(Relay *relay, int64_t time, size_t most)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&relay->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&relay->lock);
     pass_waiting(relay);
 
     json_t *lines = json_array();

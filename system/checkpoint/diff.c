@@ -45,8 +45,7 @@ static bool has_contents(int fd, const char *contents, uint64_t size)
     return true;
 }
 
-static bool compare_node(Node *found, const char *access, void *data,
-                          G_GNUC_UNUSED GError **error)
+static bool compare_node(Node *found, const char *access, void *data, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(Node) live = found;
     Comparing *comparing = data;

@@ -13,10 +13,10 @@ typedef enum {
 typedef struct {
     ChangeKind kind;
     Area area;
-    char *path;         /* absolute */
+    char *path;        /* absolute */
     const Node *saved; /* NULL for what appeared */
-    bool is_folder;     /* now; or then, for what vanished */
-    bool unreadable;    /* now, so that it could not be saved before being overwritten */
+    bool is_folder;    /* now; or then, for what vanished */
+    bool unreadable;   /* now, so that it could not be saved before being overwritten */
     Differences differences;
 } Change;
 

@@ -73,9 +73,9 @@ void node_free(Node *node)
 
 GVariant *node_pack(const Node *node)
 {
-    return g_variant_new("(^ayuuuxttt^ay@" ATTRIBUTES_TYPE ")", node->path, node->mode,
-                         node->uid, node->gid, node->modified, node->device, node->offset,
-                         node->size, node->target, node->attributes);
+    return g_variant_new("(^ayuuuxttt^ay@" ATTRIBUTES_TYPE ")", node->path, node->mode, node->uid,
+                         node->gid, node->modified, node->device, node->offset, node->size,
+                         node->target, node->attributes);
 }
 
 Node *node_unpack(GVariant *packed)

@@ -11,7 +11,7 @@
 typedef struct {
     char *id;
     json_t *about;
-    Account *user;                  /* whose settings it holds, or NULL */
+    Account *user;                /* whose settings it holds, or NULL */
     GPtrArray *nodes[AREA_COUNT]; /* each folder before what is in it */
     GMappedFile *data;
 } Checkpoint;

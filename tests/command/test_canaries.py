@@ -92,7 +92,8 @@ def test_no_canary_reaches_a_report_listing_notification_agent_or_log(bed, death
     session.configure("[terminal]\ncommand = xterm -geometry 90x30+0+300 -e\n")
     folder, argv = install(bed, death)
     pid = bed.crash(*argv, env=ENVIRONMENT, cwd=folder).pid
-    assert len(leaks(*(str(entry["MESSAGE"]) for entry in bed.journal(f"_PID={pid}")))) >= len(LINES)
+    logged = [str(entry["MESSAGE"]) for entry in bed.journal(f"_PID={pid}")]
+    assert len(leaks(*logged)) >= len(LINES)
 
     notifications = session.desktop.wait_for_notifications(1)
     session.desktop.click("Ask Claude Code")

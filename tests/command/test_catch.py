@@ -147,7 +147,8 @@ def test_terminal_stays_a_terminal(start):
 
 
 def test_program_left_running_can_still_write(catch):
-    result = catch("sh", "-c", "(while [ -e /proc/$PPID/exe ]; do sleep .05; done; echo late >&2) &")
+    result = catch("sh", "-c",
+                   "(while [ -e /proc/$PPID/exe ]; do sleep .05; done; echo late >&2) &")
     assert (result.returncode, result.stderr) == (0, "late\n")
 
 

@@ -68,7 +68,8 @@ def test_changes_ask_and_updates_do_not(machine):
     machine.turn("on")
     assert not any(map(machine.allowed, changes))
     assert all(map(machine.allowed, updates))
-    both = f"pkcheck -a {FLATPAK}runtime-install -p $$ || pkcheck -a {FLATPAK}app-update -p $$; exit"
+    both = (f"pkcheck -a {FLATPAK}runtime-install -p $$ || "
+            f"pkcheck -a {FLATPAK}app-update -p $$; exit")
     assert machine.in_session("sh", "-c", both).returncode == 0
 
 

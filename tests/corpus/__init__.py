@@ -1,1 +1,1 @@
-"""Crashes whose cause, line and last words are known. `scripts/crash-table` scores tools on them."""
+"""Crashes whose cause, line and last words are known. scripts/crash-table scores them."""

@@ -122,6 +122,6 @@ CASES = [
          command=("node", "--max-old-space-size=16", "-e",
                   "const all = []; for (;;) all.push([all.length])")),
     Case("java, Unsafe at address 8", "null-pointer", words="Unsafe_PutLong",
-         command=("java", "-Xmx32m", "-Xint", "-XX:+UseSerialGC", "-XX:CompressedClassSpaceSize=32m",
-                  "Bugs.java")),
+         command=("java", "-Xmx32m", "-Xint", "-XX:+UseSerialGC",
+                  "-XX:CompressedClassSpaceSize=32m", "Bugs.java")),
 ]

@@ -1,8 +1,11 @@
 """The packages, built by scripts/package and installed where nothing was built."""
 
+import functools
+import tempfile
+
 import pytest
 
-from testbed import ROOT, TESTER, compile_victim, run, wait_for
+from testbed import ROOT, TESTER, compile_victim, run, scratch, wait_for
 from testbed.roots import debian_root, in_root
 from testbed.vm import Vm
 
@@ -10,11 +13,19 @@ PATIENCE = 1800
 LINES = r"pulsar-demo crashed: .*tiles\.c:[0-9]"
 
 
-def build_debs(suite, bundle, layer):
-    script = f"git clone /mnt/{bundle.name} /src; /src/scripts/package deb"
-    run(*in_root(debian_root(suite, ["git"]), layer / "build", "sh", "-ec", script,
-                 binds={bundle.parent: "/mnt"}, network=True), timeout=PATIENCE)
-    return layer / "build/upper/src/build-package"
+@functools.cache
+def build_debs(suite, bundle):
+    packages = scratch("debs")
+    script = f"""
+        git clone --quiet /mnt/{bundle.name} /src
+        /src/scripts/package deb
+        cp /src/build-package/*.deb /srv
+    """
+    with tempfile.TemporaryDirectory(prefix="pulsar-layer-", dir="/var/tmp") as layer:
+        run(*in_root(debian_root(suite, ["git"]), layer, "sh", "-ec", script,
+                     binds={bundle.parent: "/mnt", packages: "/srv"}, network=True),
+            timeout=PATIENCE)
+    return packages
 
 
 @pytest.mark.parametrize("suite", ["bookworm", "trixie"])
@@ -27,16 +38,16 @@ def test_server_package_reports_without_the_desktop(suite, bundle, layer):
         apt-get purge --yes pulsar-crash
         test -z "$(find /usr /etc -name '*pulsar*')"
     """
-    binds = {build_debs(suite, bundle, layer): "/mnt"}
-    run(*in_root(debian_root(suite, ["git"]), layer / "server", "sh", "-exc", script, binds=binds,
+    binds = {build_debs(suite, bundle): "/mnt"}
+    run(*in_root(debian_root(suite, ["git"]), layer, "sh", "-exc", script, binds=binds,
                  network=True), timeout=PATIENCE)
 
 
-def test_desktop_package_watches_until_it_is_removed(bundle, layer):
+def test_desktop_package_watches_until_it_is_removed(bundle):
     with Vm() as vm:
         vm.shell("find /usr/local -name '*pulsar*' -prune -exec rm -r {} +", user=ROOT)
         vm.login(TESTER)
-        for package in build_debs("trixie", bundle, layer).glob("*.deb"):
+        for package in build_debs("trixie", bundle).glob("*.deb"):
             if "dbgsym" not in package.name:
                 vm.write(f"/root/{package.name}", package)
 

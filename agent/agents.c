@@ -11,6 +11,7 @@ void agent_free(Agent *agent)
     g_free(agent->path);
     g_strfreev(agent->command);
     g_strfreev(agent->ask);
+    json_decref(agent->variables);
     g_free(agent);
 }
 

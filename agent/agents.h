@@ -14,6 +14,7 @@ typedef struct {
     const AgentKind *kind; /* NULL for one that only the settings know */
     char **command;        /* starts it; the first word is what @path was found from */
     char **ask;            /* further arguments that start a conversation */
+    json_t *variables;     /* {NAME: value} that it must be started with, or NULL */
 } Agent;
 
 /* The chosen agent, else the first one installed. With none: PULSAR_ERROR_NOT_FOUND, and how to

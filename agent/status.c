@@ -2,6 +2,7 @@
 
 #include "agent/add/receipt.h"
 #include "agent/agents.h"
+#include "agent/model/model.h"
 #include "system/guard/guard.h"
 
 static const char *source_of(const Agent *agent)
@@ -46,6 +47,8 @@ json_t *agent_status_collect(const Settings *settings)
     json_set_text(status, "problem", problem ? problem->message : NULL);
     json_object_set_new(status, "sandbox", json_pack("{sb}", "enabled", false));
     json_object_set_new(status, "guard", json_pack("{sb}", "enabled", guard_enabled()));
+    g_autoptr(Model) model = model_load(NULL);
+    json_object_set_new(status, "model", json_pack("{sb}", "enabled", model != NULL));
     return status;
 }
 
@@ -71,7 +74,7 @@ void agent_status_render(GString *out, const json_t *status)
 {
     const char *chosen = json_get_text(status, "default");
     agent_status_render_list(out, status);
-    g_string_append_printf(out, "\nDefault   %s\nSandbox   %s\nGuard     %s\n",
+    g_string_append_printf(out, "\nDefault   %s\nSandbox   %s\nGuard     %s\nModel     %s\n",
                            chosen ? chosen : json_get_text(status, "problem"),
-                           on_or_off(status, "sandbox"), on_or_off(status, "guard"));
+                           on_or_off(status, "sandbox"), on_or_off(status, "guard"), on_or_off(status, "model"));
 }

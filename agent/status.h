@@ -5,7 +5,8 @@
 #include "base/json.h"
 #include "base/settings.h"
 
-/* Raw {agents: [{name, label, installed, source, path, default}], default, sandbox, guard}. */
+/* Raw {agents: [{name, label, installed, source, path, default}], default, sandbox, guard,
+ * model}. */
 json_t *agent_status_collect(const Settings *settings);
 
 void agent_status_render(GString *out, const json_t *status);

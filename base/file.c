@@ -91,6 +91,12 @@ bool file_write(const char *path, const char *contents, int mode, GError **error
                                     G_FILE_SET_CONTENTS_CONSISTENT, mode, error);
 }
 
+bool file_remove(const char *path, GError **error)
+{
+    return unlink(path) == 0 || errno == ENOENT ||
+           fail_errno(error, errno, "cannot remove %s", path);
+}
+
 int file_lock(const char *path, GError **error)
 {
     /* The file itself is replaced by each write; its folder stays. */

@@ -22,5 +22,8 @@ char *file_read(const char *path, size_t limit, size_t *size, GError **error);
  * files kept in a dotfiles repository stay there. @mode is for a new file. */
 bool file_write(const char *path, const char *contents, int mode, GError **error);
 
+/* One that is not there is no error. */
+bool file_remove(const char *path, GError **error);
+
 /* Serialises read-modify-write of @path among processes until the result is closed. */
 int file_lock(const char *path, GError **error);

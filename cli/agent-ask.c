@@ -2,6 +2,8 @@
 
 #include "agent/handoff.h"
 #include "agent/launch.h"
+#include "agent/model/clients.h"
+#include "agent/model/service.h"
 #include "cli/agent.h"
 #include "cli/answers.h"
 #include "cli/commands.h"
@@ -14,6 +16,7 @@ typedef struct {
     char *question;
     gboolean clicked;
     gboolean confirm;
+    gboolean local;
     gboolean show;
 
     /* Once the report is built. */
@@ -72,6 +75,16 @@ static int start_agent(Ask *ask, const Agent *agent, Login *login, GError **erro
     return status < 0 ? EXIT_FAILURE : status;
 }
 
+static Agent *find_local_agent(const Ask *ask, const Settings *settings, Login *login,
+                               GError **error)
+{
+    g_autoptr(Model) model = model_require(error);
+    g_autoptr(Agent) agent = model ? clients_find(settings, login, ask->agent, error) : NULL;
+    return agent && service_start(model, output_line, error) && clients_confine(agent, model, error)
+               ? g_steal_pointer(&agent)
+               : NULL;
+}
+
 static int hand_over(Ask *ask, GError **error)
 {
     g_autoptr(Settings) settings = settings_load(error);
@@ -87,7 +100,8 @@ static int hand_over(Ask *ask, GError **error)
     g_autoptr(Login) login = login_new();
     if (ask->clicked)
         login_adopt_environment(login);
-    g_autoptr(Agent) agent = agent_find_installed(settings, login, ask->agent, error);
+    g_autoptr(Agent) agent = ask->local ? find_local_agent(ask, settings, login, error)
+                                        : agent_find_installed(settings, login, ask->agent, error);
     if (!agent) {
         (void)save_report(ask, HANDOFF_OWN_FOLDER, NULL);
         return EXIT_FAILURE;
@@ -107,6 +121,8 @@ static int run(Call *call, GError **error)
          "PID|latest|PROGRAM"},
         {"agent", 0, 0, G_OPTION_ARG_FILENAME, &ask.agent, "Ask this agent, not the default",
          "NAME"},
+        {"local", 0, 0, G_OPTION_ARG_NONE, &ask.local,
+         "Use the local model and no other, through opencode or aider", NULL},
         {"confirm", 0, 0, G_OPTION_ARG_NONE, &ask.confirm,
          "Show the report, and ask before sending it", NULL},
         {"show", 0, 0, G_OPTION_ARG_NONE, &ask.show, "Only show the report", NULL},

@@ -130,6 +130,7 @@ const Command agent_command = {
             &guide_command,
             &agent_run_command,
             &agent_guard_command,
+            &agent_model_command,
             NULL,
         },
 };

@@ -1,5 +1,6 @@
 #include "report/announce/checks.h"
 #include "agent/agents.h"
+#include "agent/model/status.h"
 #include "cli/answers.h"
 #include "redact/redactor.h"
 #include "report/journal/journal.h"
@@ -29,5 +30,5 @@ const Check settings_checks[] = {
 
 const Check *const all_checks[] = {
     settings_checks, system_checks, journal_checks, announce_checks,
-    agent_checks,    guard_checks,  NULL,
+    agent_checks,    guard_checks,  model_checks, NULL,
 };

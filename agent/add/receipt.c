@@ -114,6 +114,8 @@ static const ItemKind *kind_of(const json_t *item)
         {"script", "the shim", make_script, is_same_script, remove_file},
         {"server", "the MCP server in", registration_make, registration_is_intact,
          registration_undo},
+        {"provider", "the provider in", registration_make, registration_is_intact,
+         registration_undo},
         {"prefix", "the installation in", make_folder, is_folder, remove_prefix},
         {"toolbox", "the toolbox's", make_in_toolbox, is_in_toolbox, remove_in_toolbox},
     };

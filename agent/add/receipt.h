@@ -9,6 +9,7 @@
  *   link     target
  *   script   text
  *   server   section, entry, new_file, new_section     an MCP entry in the file at the path
+ *   provider the same                   the local model, in the receipt called ".model"
  *   prefix                              a whole installation
  *   toolbox                             the same, inside the toolbox
  *

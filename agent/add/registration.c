@@ -71,10 +71,15 @@ static json_t *current_entry(const char *file, const char *section, GError **err
     return json_incref(json_object_get(servers, SERVER));
 }
 
+bool registration_exists_in(const char *section, const char *file, GError **error)
+{
+    g_autoptr(json_t) entry = current_entry(file, section, error);
+    return entry;
+}
+
 bool registration_exists(const AgentKind *kind, const char *file, GError **error)
 {
-    g_autoptr(json_t) entry = current_entry(file, section_of(kind), error);
-    return entry;
+    return registration_exists_in(section_of(kind), file, error);
 }
 
 /* Some agents strip the server's environment, and without the user's settings it would redact
@@ -126,14 +131,20 @@ static json_t *new_entry(McpForm form, char **argv)
     return json_text(lines->str);
 }
 
-json_t *registration_plan(const AgentKind *kind, const char *file, char **argv)
+json_t *registration_plan_entry(const char *item_kind, const char *file, const char *section,
+                                json_t *entry)
 {
     g_autofree char *text = read_settings(file, NULL);
     g_autoptr(json_t) root = text && !is_toml(file) ? jsonc_parse(text, NULL) : NULL;
-    return json_pack("{ss so ss so sb sb}", "kind", "server", "path", json_text(file), "section",
-                     section_of(kind), "entry", new_entry(kind->mcp_form, argv), "new_file",
-                     access(file, F_OK) < 0, "new_section",
-                     root && !json_object_get(root, section_of(kind)));
+    return json_pack("{ss so ss so sb sb}", "kind", item_kind, "path", json_text(file), "section",
+                     section, "entry", entry, "new_file", access(file, F_OK) < 0, "new_section",
+                     root && !json_object_get(root, section));
+}
+
+json_t *registration_plan(const AgentKind *kind, const char *file, char **argv)
+{
+    return registration_plan_entry("server", file, section_of(kind),
+                                   new_entry(kind->mcp_form, argv));
 }
 
 static char *with_entry(const char *text, const json_t *item)

@@ -14,6 +14,11 @@ bool registration_exists(const AgentKind *kind, const char *file, GError **error
 /* The receipt's item for an entry in @file that starts @argv. Nothing is changed yet. */
 json_t *registration_plan(const AgentKind *kind, const char *file, char **argv);
 
+/* The same two for an entry called "pulsar" in any @section. Takes @entry. */
+bool registration_exists_in(const char *section, const char *file, GError **error);
+json_t *registration_plan_entry(const char *item_kind, const char *file, const char *section,
+                                json_t *entry);
+
 bool registration_make(const json_t *item, GError **error);
 bool registration_is_intact(const json_t *item);
 bool registration_undo(const json_t *item, GError **error);

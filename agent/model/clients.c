@@ -71,22 +71,16 @@ static char *opencode_settings(const Model *model, GError **error)
     return g_steal_pointer(&text);
 }
 
-static void add_variable(GStrvBuilder *variables, const char *name, const char *value)
-{
-    g_autofree char *variable = g_strconcat(name, "=", value, NULL);
-    g_strv_builder_add(variables, variable);
-}
-
-static bool confine_opencode(const Model *model, GStrvBuilder *words, GStrvBuilder *variables,
+static bool confine_opencode(const Model *model, GStrvBuilder *words, json_t *variables,
                              GError **error)
 {
     g_autofree char *settings = opencode_settings(model, error);
     if (!settings)
         return false;
     g_strv_builder_add_many(words, "--model", OPENCODE_MODEL, NULL);
-    add_variable(variables, OPENCODE_SETTINGS, settings);
-    g_strv_builder_add_many(variables, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_AUTO_SHARE=0",
-                            "OPENCODE_DISABLE_SHARE=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", NULL);
+    json_set_text(variables, OPENCODE_SETTINGS, settings);
+    json_set_text(variables, "OPENCODE_DISABLE_SHARE", "1");
+    json_set_text(variables, "OPENCODE_DISABLE_MODELS_FETCH", "1");
     return true;
 }
 
@@ -101,39 +95,40 @@ static void add_aider_options(GStrvBuilder *words, const Model *model)
                             "--no-show-model-warnings", NULL);
 }
 
-static bool confine_aider(const Model *model, GStrvBuilder *words, GStrvBuilder *variables,
+static bool confine_aider(const Model *model, GStrvBuilder *words, json_t *variables,
                           GError **error)
 {
     g_autofree char *key = model_key_read(error);
     if (!key)
         return false;
     add_aider_options(words, model);
-    add_variable(variables, "AIDER_OPENAI_API_KEY", key);
-    g_strv_builder_add(variables, "LITELLM_LOCAL_MODEL_COST_MAP=True");
+    json_set_text(variables, "AIDER_OPENAI_API_KEY", key);
+    json_set_text(variables, "LITELLM_LOCAL_MODEL_COST_MAP", "True");
     return true;
 }
 
 /* A proxy would be handed the requests, report and all. */
-static void bypass_proxies(GStrvBuilder *variables)
+static void bypass_proxies(json_t *variables)
 {
     const char *given = g_getenv("no_proxy") ? g_getenv("no_proxy") : g_getenv("NO_PROXY");
     g_autofree char *hosts = g_strjoin(",", MODEL_HOST, given && *given ? given : NULL, NULL);
-    add_variable(variables, "no_proxy", hosts);
-    add_variable(variables, "NO_PROXY", hosts);
+    json_set_text(variables, "no_proxy", hosts);
+    json_set_text(variables, "NO_PROXY", hosts);
 }
 
-char **clients_confine(Agent *agent, const Model *model, GError **error)
+bool clients_confine(Agent *agent, const Model *model, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
+    g_autoptr(json_t) variables = json_object();
     g_strv_builder_addv(words, (const char **)agent->command);
     if (!(g_str_equal(agent->kind->name, "aider") ? confine_aider : confine_opencode)(
             model, words, variables, error))
-        return NULL;
+        return false;
     bypass_proxies(variables);
     g_strfreev(agent->command);
     agent->command = g_strv_builder_end(words);
-    return g_strv_builder_end(variables);
+    agent->variables = g_steal_pointer(&variables);
+    return true;
 }
 
 char *clients_aider_command(const Model *model)

@@ -11,9 +11,8 @@
  * installed one that can. */
 Agent *clients_find(const Settings *settings, Login *login, const char *name, GError **error);
 
-/* Makes @agent, from clients_find(), use the model and no other provider for one run. Returns the
- * NAME=VALUE variables that it must be started with. */
-char **clients_confine(Agent *agent, const Model *model, GError **error);
+/* Makes @agent, from clients_find(), use the model and no other provider for one run. */
+bool clients_confine(Agent *agent, const Model *model, GError **error);
 
 /* A shell command that starts aider on the model. */
 char *clients_aider_command(const Model *model);

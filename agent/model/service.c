@@ -45,6 +45,12 @@ bool service_check_manager(GError **error)
                          cause->message);
 }
 
+bool service_is_listening(const Model *model)
+{
+    g_autofree char *state = active_state(NULL);
+    return g_strcmp0(state, "active") == 0 && port_is_ours(model->port);
+}
+
 static ServiceState ask_server(int port, const char *key, GError **error)
 {
     int bare = port_is_ours(port) ? port_probe(port, NULL) : 0;

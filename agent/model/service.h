@@ -15,6 +15,9 @@ typedef enum {
 /* SERVICE_FAILED sets @error. */
 ServiceState service_state(const Model *model, GError **error);
 
+/* Whether it is the service that has the port, ready or not. */
+bool service_is_listening(const Model *model);
+
 bool service_check_manager(GError **error);
 
 /* Defines the service, in place of any earlier one, and leaves it stopped. */

@@ -76,5 +76,6 @@ void agent_status_render(GString *out, const json_t *status)
     agent_status_render_list(out, status);
     g_string_append_printf(out, "\nDefault   %s\nSandbox   %s\nGuard     %s\nModel     %s\n",
                            chosen ? chosen : json_get_text(status, "problem"),
-                           on_or_off(status, "sandbox"), on_or_off(status, "guard"), on_or_off(status, "model"));
+                           on_or_off(status, "sandbox"), on_or_off(status, "guard"),
+                           on_or_off(status, "model"));
 }

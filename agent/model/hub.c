@@ -18,8 +18,8 @@
 #define WORD "\\w[\\w.-]*"
 #define REPOSITORY "(?<repository>" WORD "/" WORD ")"
 #define NAME_PATTERN                                                                               \
-    "(?i)^(?<site>(https?://)?(huggingface|hf)\\.co/)?" REPOSITORY                                 \
-    "(:(?<variant>" WORD ")|(?(site)(/(tree/main/?)?|/(blob|resolve)/main/(" WORD "/)*"            \
+    "(?i)^(?<site>(https?://)?(huggingface|hf)\\.co/)?" REPOSITORY "(:(?<variant>" WORD            \
+    ")|(?(site)(/(tree/main/?)?|/(blob|resolve)/main/(" WORD "/)*"                                 \
     "(?<file>" WORD "\\.gguf)(\\?.*)?)?))\\z"
 
 void hub_name_clear(HubName *name)
@@ -43,8 +43,8 @@ bool hub_name_parse(const char *text, HubName *name)
         return false;
 
     g_autofree char *file = g_match_info_fetch_named(match, "file");
-    g_autofree char *variant = file && *file ? g_steal_pointer(&file)
-                                             : g_match_info_fetch_named(match, "variant");
+    g_autofree char *variant =
+        file && *file ? g_steal_pointer(&file) : g_match_info_fetch_named(match, "variant");
     name->repository = g_steal_pointer(&repository);
     name->variant = variant && *variant ? gguf_stem(variant) : NULL;
     return true;
@@ -140,8 +140,9 @@ json_t *hub_resolve(const HubName *name, GError **error)
     g_autofree char *query = g_strconcat(api, "?blobs=true", NULL);
     g_autoptr(GString) answer = g_string_new(NULL);
     if (!hub_get(query, 0, collect, answer, error)) {
-        g_prefix_error(error, "there is no such file, and %s was not found at %s: ",
-                       name->repository, endpoint);
+        g_prefix_error(error,
+                       "there is no such file, and %s was not found at %s: ", name->repository,
+                       endpoint);
         return NULL;
     }
 
@@ -208,10 +209,10 @@ bool hub_get(const char *url, int64_t offset, HubSink take, void *data, GError *
     g_autofree char *start = g_strdup_printf("%" G_GINT64_FORMAT, offset);
     const char *protocols = g_str_has_prefix(url, "http://") ? "=http,https" : "=https";
     const char *argv[] = {
-        curl,           "--disable", "--silent",          "--show-error", "--fail",
-        "--location",   "--globoff", "--proto",           protocols,      "--header",
-        "@-",           "--url",     url,                 "--speed-time", "60",
-        "--continue-at", start,      "--connect-timeout", "30",           NULL,
+        curl,        "--disable",    "--silent", "--show-error",  "--fail", "--location",
+        "--globoff", "--proto",      protocols,  "--header",      "@-",     "--url",
+        url,         "--speed-time", "60",       "--continue-at", start,    "--connect-timeout",
+        "30",        NULL,
     };
     g_auto(Fd) headers = open_headers();
     if (headers < 0)

@@ -9,7 +9,7 @@ bool model_enter_sandbox(Sandbox *sandbox, G_GNUC_UNUSED GError **error)
     json_t *variables = sandbox->agent ? sandbox->agent->variables : NULL;
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach(variables, name, value)
+    json_object_foreach (variables, name, value)
         sandbox_setenv(sandbox, name, json_string_value(value));
 
     g_autoptr(Model) model = model_load(NULL);

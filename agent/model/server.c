@@ -43,8 +43,8 @@ static bool specifies_nvidia(const char *path)
 static bool has_vulkan(const char *device)
 {
     static const char *const drivers[] = {"amdgpu", "i915", "xe", "nouveau", NULL};
-    g_autofree char *link = g_strconcat("/sys/class/drm", strrchr(device, '/'), "/device/driver",
-                                        NULL);
+    g_autofree char *link =
+        g_strconcat("/sys/class/drm", strrchr(device, '/'), "/device/driver", NULL);
     g_autofree char *target = g_file_read_link(link, NULL);
     g_autofree char *driver = target ? g_path_get_basename(target) : NULL;
     return driver && g_strv_contains(drivers, driver) && is_usable(device);
@@ -86,8 +86,8 @@ bool server_choose(Model *model, Login *login, GError **error)
 static bool pull(const char *image, Say say, GError **error)
 {
     int status = 0;
-    g_autofree char *output = run_capture((const char *[]){"podman", "image", "exists", image, NULL},
-                                          TIMEOUT_MS, &status, error);
+    g_autofree char *output = run_capture(
+        (const char *[]){"podman", "image", "exists", image, NULL}, TIMEOUT_MS, &status, error);
     if (!output || status == 0)
         return output;
 
@@ -101,8 +101,7 @@ static bool pull(const char *image, Say say, GError **error)
 
 static char *ask(const Model *model, const char *option, GError **error)
 {
-    const char *argv[] = {"podman",      "run",  "--rm", "--network=none",
-                          model->server, option, NULL};
+    const char *argv[] = {"podman", "run", "--rm", "--network=none", model->server, option, NULL};
     return run_capture(model->in_container ? argv : argv + 4, TIMEOUT_MS, NULL, error);
 }
 

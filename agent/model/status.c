@@ -83,7 +83,8 @@ void model_status_render(GString *out, const json_t *status)
         json_get_bool(status, "limits_origins")
             ? "no other web origin is allowed"
             : "this llama.cpp cannot limit them; the key keeps web pages out",
-        json_get_bool(status, "at_login") ? "at login" : "when 'pulsar agent ask --local' needs it");
+        json_get_bool(status, "at_login") ? "at login"
+                                          : "when 'pulsar agent ask --local' needs it");
 }
 
 static json_t *check_model(G_GNUC_UNUSED const Settings *settings)

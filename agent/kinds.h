@@ -40,9 +40,9 @@ typedef struct {
     const char *package;
 
     AgentPlace home;
-    const char *guide;       /* in its home; NULL where it reads no such file by itself */
-    const char *guide_hides; /* under the user's home: read only while there is no guide */
-    const char *skills;      /* in its home, or NULL */
+    const char *guide;           /* in its home; NULL where it reads no such file by itself */
+    const char *guide_hides;     /* under the user's home: read only while there is no guide */
+    const char *skills;          /* in its home, or NULL */
     const char *other_skills[3]; /* under the user's home: folders whose skills it reads too */
 
     McpForm mcp_form;

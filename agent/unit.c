@@ -43,7 +43,8 @@ static bool connect_manager(Unit *unit, GError **error)
     g_autofree char *escaped = g_uri_escape_string(runtime, "/", false);
     g_autofree char *address = g_strconcat("unix:path=", escaped, "/systemd/private", NULL);
     if (sd_bus_new(&unit->bus) < 0 || sd_bus_set_address(unit->bus, address) < 0 ||
-        sd_bus_set_method_call_timeout(unit->bus, MANAGER_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND) < 0 ||
+        sd_bus_set_method_call_timeout(unit->bus, MANAGER_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND) <
+            0 ||
         sd_bus_start(unit->bus) < 0)
         return fail(error, PULSAR_ERROR_NOT_FOUND, "no user manager is running");
     return true;

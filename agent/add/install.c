@@ -64,8 +64,9 @@ static bool prepare_toolbox(const AgentKind *kind, Say say, GError **error)
         say("Created the toolbox %s", TOOLBOX_NAME);
     }
     const __auto_type installer = &installers[kind->package_kind];
-    const char *fetch[] = {TOOLBOX_RUN,     "sh",           "-c",           FETCH_TOOLS,       "sh",
-                           installer->test, installer->dnf, installer->apt, installer->pacman, NULL};
+    const char *fetch[] = {
+        TOOLBOX_RUN,     "sh",           "-c",           FETCH_TOOLS,       "sh",
+        installer->test, installer->dnf, installer->apt, installer->pacman, NULL};
     return run_visibly(false, fetch, error);
 }
 

@@ -100,8 +100,7 @@ static void append_toml_table(GString *lines, const char *name, json_t *members)
     g_string_append_printf(lines, "%s[%s]", lines->len ? "\n" : "", name);
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(members, key, value)
-    {
+    json_object_foreach (members, key, value) {
         g_autofree char *spelled = json_dumps(value, JSON_ENCODE_ANY);
         /* A path that is not UTF-8 must stay so, for the receipt to refuse it. */
         g_string_append_printf(lines, "\n%s = %s", key, spelled ? spelled : "\xff");

@@ -74,8 +74,7 @@ static json_t *check_arguments(const McpTool *tool, json_t *given, GError **erro
     g_autoptr(json_t) checked = json_object();
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach(given, name, value)
-    {
+    json_object_foreach (given, name, value) {
         const McpArgument *argument = find_argument(tool, name, error);
         if (!argument)
             return NULL;

@@ -204,3 +204,60 @@ def test_waiting_thread_starts_at_the_call_it_waits_in(from_core):
         }""", flags=["-g", "-pthread", "-include", "unistd.h"])
     [group] = from_core(victim)["threads"]
     assert names(group) == ["pthread_cond_wait", "worker"]
+
+
+@pytest.mark.parametrize("compiler, flags, source", [
+    ("g++", "-O2 -pthread", "#include <thread>\n#include <vector>\nint main(int n, char **) {\n"
+     "std::thread([n] { std::vector<int>(1).at(n); }).join(); }"),
+    ("clang++", "-O2 -pthread", "#include <thread>\nint *volatile nowhere;\nint main() {\n"
+     "std::thread([] { *nowhere = 1; }).join(); }"),
+    ("rustc", "-O -Cpanic=abort", 'fn main() {\nstd::thread::spawn(|| {\nlet n = std::env::var("N");\n'
+     'println!("{}", n.unwrap()); }).join().unwrap(); }'),
+], ids=["g++", "clang++", "rustc"])
+def test_thread_function_inlined_into_start_up_is_the_culprit(from_core, compiler, flags, source):
+    crash = from_core(compile_victim(source, "tiles", compiler, ["-g", *flags.split()]))
+    assert crash["culprit"]["line"] == 4 and "/tiles." in crash["culprit"]["file"]
+    assert [frame for frame in crash["stack"] if not frame.get("folded")][-1] == crash["culprit"]
+
+
+def test_long_template_names_keep_their_function(from_core):
+    crash = from_core(compile_victim("""#include <algorithm>
+        #include <string>
+        #include <vector>
+        int main() {
+            std::vector<std::string *> all(3);
+            std::sort(all.begin(), all.end(), [](auto a, auto b) { return *a < *b; });
+        }""", compiler="g++", flags=["-g"]))
+    assert crash["culprit"]["line"] == 6
+    assert names(crash)[-2].startswith("std::sort<") and max(map(len, names(crash))) < 200
+    assert "basic_string" not in str(names(crash))
+
+
+def test_tail_call_through_null_is_no_corrupt_return(from_core):
+    crash = from_core(compile_victim("""void (*volatile nothing)(void);
+        __attribute__((noinline)) void relay(void) { nothing(); }
+        int main(void) { relay(); return 3; }""", flags=["-g", "-O2"]))
+    assert "null" in crash["cause"]["summary"] and crash["culprit"]["function"] == "main"
+
+
+def test_stack_of_a_coroutine_ends_at_its_start(from_core):
+    crash = from_core(compile_victim("""#include <ucontext.h>
+        ucontext_t task;
+        char stack[65536], *volatile nowhere;
+        void work(void) { *nowhere = 1; }
+        int main(void) {
+            getcontext(&task);
+            task.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+            makecontext(&task, work, 0);
+            setcontext(&task);
+        }""", flags=["-g"]))
+    assert names(crash) == ["work"] and not crash["gaps"]
+
+
+def test_sanitizer_linked_into_the_program_is_not_blamed(from_core):
+    victim = compile_victim("#include <stdlib.h>\n#include <string.h>\nchar *volatile p;\n"
+                            "int main(int n, char **all) { strcpy(p = malloc(3), all[0]); }",
+                            compiler="clang", flags=["-g", "-fsanitize=address"])
+    crash = from_core(victim, env={
+        "ASAN_OPTIONS": "abort_on_error=1:disable_coredump=0:unmap_shadow_on_exit=1"})
+    assert (crash["culprit"]["function"], crash["culprit"]["line"]) == ("main", 4)

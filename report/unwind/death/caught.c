@@ -78,15 +78,6 @@ static bool fits_frame(const Signal *signal, const Registers *registers, uint64_
            (expected || signal->address);
 }
 
-/* A thread that is waiting in a system call, or has just made one, did not fault there. */
-static bool follows_syscall(Modules *modules, uint64_t pc)
-{
-    const Arch *arch = modules->process->arch;
-    uint8_t code[4];
-    return modules_read(modules, pc - arch->syscall_size, code, arch->syscall_size) &&
-           memcmp(code, arch->syscall, arch->syscall_size) == 0;
-}
-
 static Signal read_frame(Modules *modules, uint64_t frame, const Registers *registers)
 {
     Process *process = modules->process;
@@ -110,8 +101,9 @@ static Signal read_frame(Modules *modules, uint64_t frame, const Registers *regi
     if (fits_frame(&process->handled_fault, registers, address, likely))
         return process->handled_fault;
 
+    /* A thread that is waiting in a system call, or has just made one, did not fault there. */
     Signal inferred = {0};
-    if (!follows_syscall(modules, registers->pc))
+    if (!modules_follows_syscall(modules, registers->pc))
         inferred = infer(modules, registers, newly_blocked ?: likely,
                          address || trap == TRAP_PAGE_FAULT, address);
     if (!inferred.number && __builtin_popcountll(newly_blocked) == 1)
@@ -153,7 +145,7 @@ Signal caught_and_returned(Modules *modules)
     uint64_t frame = find_spent_frame(process, registers);
     if (frame)
         return read_frame(modules, frame, registers);
-    if (!signal_can_be_fault(process->signal.number) || follows_syscall(modules, registers->pc))
+    if (!signal_can_be_fault(process->signal.number) || modules_follows_syscall(modules, registers->pc))
         return (Signal){0};
     return infer(modules, registers, bit_of(process->signal.number),
                  process->handled_fault.has_address, process->handled_fault.address);

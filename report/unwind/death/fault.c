@@ -30,12 +30,18 @@ static json_t *describe_signal(const Signal *signal, const Arch *arch)
     return description;
 }
 
-static bool has_just_returned(Process *process, const Registers *registers)
+static bool has_just_returned(Modules *modules, const Registers *registers)
 {
+    Process *process = modules->process;
     const Arch *arch = process->arch;
     uint64_t popped = 0;
     if (arch->link >= 0)
         return registers->values[arch->link] == registers->pc;
+    /* Zeros below the stack pointer are common, and a tail call leaves its caller's way back. */
+    uint64_t top = 0;
+    if (!registers->pc && process_read_word(process, registers->values[arch->sp], &top) &&
+        modules_is_code(modules, top))
+        return false;
     return process_read_word(process, registers->values[arch->sp] - 8, &popped) &&
            popped == registers->pc;
 }
@@ -52,7 +58,7 @@ static bool find_instruction(Modules *modules, const Signal *signal, const Regis
     if (instruction_decode_call(modules, registers, instruction))
         return true;
     *instruction = (Instruction){.access = "return", .base = -1, .index = -1, .divisor = -1};
-    return has_just_returned(modules->process, registers);
+    return has_just_returned(modules, registers);
 }
 
 static json_t *describe_mapping(Modules *modules, const Mapping *mapping)

@@ -182,6 +182,14 @@ bool modules_is_code(Modules *modules, uint64_t address)
     return !segment || segment->p_flags & PF_X;
 }
 
+bool modules_follows_syscall(Modules *modules, uint64_t pc)
+{
+    const Arch *arch = modules->process->arch;
+    uint8_t code[4];
+    return modules_read(modules, pc - arch->syscall_size, code, arch->syscall_size) &&
+           memcmp(code, arch->syscall, arch->syscall_size) == 0;
+}
+
 ElfFile *modules_download(Modules *modules, const char *kind, const char *build_id)
 {
     if (!build_id || !json_get_bool(modules->request, "debuginfod"))

@@ -49,6 +49,7 @@ Module *modules_executable(Modules *modules);
 /* Reads memory that may be in a file alone, as code and constants are. */
 bool modules_read(Modules *modules, uint64_t address, void *buffer, size_t size);
 bool modules_is_code(Modules *modules, uint64_t address);
+bool modules_follows_syscall(Modules *modules, uint64_t pc);
 
 /* The file of @kind ("executable" or "debuginfo") that debuginfod supplied. If there is none, it
  * is noted as wanted. */

@@ -6,6 +6,7 @@
 
 #define MANGLED_LIMIT 4096
 #define NESTING_LIMIT 64
+#define READABLE_LENGTH 120
 
 /* The length of what is only noise at the start of @text. */
 static size_t noise_at(const char *text)
@@ -85,28 +86,38 @@ static bool follows_operator(const GString *text)
            g_str_has_prefix(text->str + end - strlen("operator"), "operator");
 }
 
-/* Takes @demangled, which may be NULL. */
-static char *shorten(char *demangled)
+/* With "..." for the arguments of templates that are inside @deepest others. */
+static char *rewrite(const char *name, size_t deepest)
 {
-    if (!demangled)
-        return NULL;
     GString *text = g_string_new(NULL);
     size_t opened[NESTING_LIMIT];
     size_t depth = 0;
-    for (const char *at = demangled; *at; at++) {
+    for (const char *at = name; *at; at++) {
         size_t noise = noise_at(at);
         if (noise) {
             at += noise - 1;
         } else if (*at == '>' && depth > 0 && !follows_operator(text)) {
-            close_template(text, opened[--depth]);
+            size_t open = opened[--depth];
+            close_template(text, open);
+            if (depth >= deepest && text->len > open + strlen("<...>") && text->str[open] == '<')
+                g_string_append(g_string_truncate(text, open), "<...>");
         } else {
             if (*at == '<' && depth < NESTING_LIMIT && !follows_operator(text))
                 opened[depth++] = text->len;
             g_string_append_c(text, *at);
         }
     }
-    g_free(demangled);
     return g_string_free(text, false);
+}
+
+char *name_shorten(const char *name)
+{
+    char *text = name ? rewrite(name, NESTING_LIMIT) : NULL;
+    for (size_t deepest = 2; text && strlen(text) > READABLE_LENGTH && deepest-- > 0;) {
+        g_autofree char *longer = text;
+        text = rewrite(longer, deepest);
+    }
+    return text;
 }
 
 char *name_demangle(const char *symbol)
@@ -114,15 +125,18 @@ char *name_demangle(const char *symbol)
     if (!symbol || symbol[0] != '_' || strlen(symbol) > MANGLED_LIMIT)
         return NULL;
     /* Rust's older names are valid C++ names too, so it goes first. */
-    return rust_demangle(symbol, 0)
-               ?: shorten(cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP));
+    char *rust = rust_demangle(symbol, 0);
+    g_autofree char *cxx =
+        rust ? NULL : cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+    return rust ?: name_shorten(cxx);
 }
 
 char *name_demangle_type(const char *name)
 {
     /* gcc stars the name of a type that is local to its file. */
-    return shorten(
-        cplus_demangle_v3(name + (name[0] == '*'), DMGL_PARAMS | DMGL_ANSI | DMGL_TYPES));
+    g_autofree char *type =
+        cplus_demangle_v3(name + (name[0] == '*'), DMGL_PARAMS | DMGL_ANSI | DMGL_TYPES);
+    return name_shorten(type);
 }
 
 char *name_readable(const char *symbol)

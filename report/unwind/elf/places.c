@@ -67,11 +67,13 @@ static char *function_name(Dwarf_Die *scope, const char *symbol)
     char *name = name_demangle(text_of(scope, DW_AT_linkage_name)
                                      ?: text_of(scope, DW_AT_MIPS_linkage_name));
     const char *plain = text_of(scope, DW_AT_name);
-    if (!name && plain && symbol && strchr(symbol, '(') && strstr(symbol, plain))
+    if (name || !plain)
+        return name ?: g_strdup(symbol);
+    /* The two spell template arguments differently. */
+    g_autofree char *stem = g_strndup(plain, strcspn(plain, "<"));
+    if (symbol && strchr(symbol, '(') && strstr(symbol, stem))
         return g_strdup(symbol);
-    if (!name && plain)
-        return name_readable(plain);
-    return name ?: g_strdup(symbol);
+    return strstr(plain, "::") ? name_shorten(plain) : name_readable(plain);
 }
 
 static char *full_path(Dwarf_Die *unit, const char *file)

@@ -43,9 +43,12 @@ static Table table_of(Module *module, int which)
     return table_in(module->mini_debug, SHT_SYMTAB);
 }
 
-/* Of aliases, the one that a programmer wrote: free, not __libc_free or cfree. Lower is better. */
+/* Of aliases, the one that a programmer wrote: free, not __libc_free or cfree. But a sanitizer's
+ * stand-in must not pass for the program's own function. Lower is better. */
 static size_t alias_rank(const Elf64_Sym *symbol, const char *name)
 {
+    if (strstr(name, "__interceptor_"))
+        return 0;
     bool local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
     return (size_t)local << 24 | MIN(strspn(name, "_"), 3) << 16 | strcspn(name, "@");
 }

@@ -10,7 +10,7 @@ PATTERNS(helper_modules, "libglib-2.0.so*", "libgobject-2.0.so*", "libm.so*", "l
 PATTERNS(library_sources, "/usr/include/*", "/usr/lib/gcc/*", "/usr/lib/llvm*", "/rustc/*",
          "*/rustlib/src/*", "/usr/src/rustc-*");
 PATTERNS(library_functions, "runtime.*", "runtime/*", "internal/*", "sync.*", "reflect.*", "std::*",
-         "core::*", "alloc::*", "__gnu_cxx::*", "__interceptor_*", "__asan_*");
+         "core::*", "alloc::*", "__gnu_cxx::*", "*__interceptor_*", "__asan_*");
 
 PATTERNS(abort_functions, "abort", "raise", "gsignal", "kill", "tgkill", "*pthread_kill*",
          "__assert*", "__libc_assert_fail", "__libc_message*", "__libc_fatal", "malloc_printerr",
@@ -35,13 +35,15 @@ PATTERNS(panic_functions, "*rust_panic*", "*rust_begin_unwind", "*__rust_start_p
          "runtime.fatal*", "runtime.throw", "runtime.*anic*");
 
 PATTERNS(start_functions, "_start", "__libc_start_*", "start_thread", "clone", "clone3", "__clone*",
-         "thread_start", "g_thread_proxy", "execute_native_thread_routine", "std::thread::_*",
-         "*std::thread::_Invoker*", "*std::__invoke*", "runtime.goexit", "runtime.main");
+         "thread_start", "g_thread_proxy", "execute_native_thread_routine", "__start_context", "*asan_thread_start*",
+         "__asan::AsanThread::ThreadStart*", "runtime.goexit", "runtime.main");
+/* Start-up code that is compiled with the program, and may have the program's inlined into it. */
+PATTERNS(start_templates, "std::thread::_*", "std::__invoke*", "*__rust_begin_short_backtrace*",
+         "core::ops::function::FnOnce::call_once*", "<fn() as *>::call_once");
 PATTERNS(wait_functions, "__futex_*wait*", "futex_wait*", "__lll_lock_wait*", "__new_sem_wait_slow*",
          "__pthread_cond_wait_common", "__pthread_clockjoin_ex", "*syscall_cancel*",
          "runtime.futex*", "runtime.notetsleep_internal");
 PATTERNS(rust_entries, "*__rust_begin_short_backtrace*");
-PATTERNS(rust_calls, "core::ops::function::FnOnce::call_once*", "<fn() as *>::call_once");
 
 static Row *row_at(GArray *rows, size_t index)
 {
@@ -52,6 +54,11 @@ static void fold_range(GArray *rows, size_t from, size_t to, const char *kind)
 {
     for (size_t i = from; i < to; i++)
         row_at(rows, i)->folded = row_at(rows, i)->folded ?: kind;
+}
+
+bool fold_may_hide_program(const Row *row)
+{
+    return name_is_any(row->symbol, start_templates);
 }
 
 static void fold_start_up(GArray *rows, const Trace *trace)
@@ -69,7 +76,7 @@ static void fold_start_up(GArray *rows, const Trace *trace)
     for (size_t i = 1; i < from; i++)
         if (name_is_any(row_at(rows, i)->symbol, rust_entries))
             from = i;
-    while (from > 1 && from < rows->len && name_is_any(row_at(rows, from - 1)->symbol, rust_calls))
+    while (from > 1 && from < rows->len && fold_may_hide_program(row_at(rows, from - 1)))
         from--;
     fold_range(rows, from, rows->len, "start-up");
 }
@@ -113,6 +120,9 @@ void fold_rows(GArray *rows, const Trace *trace, size_t blamed)
     bool panic = false;
     size_t end = find_plumbing(rows, top, &panic);
     fold_range(rows, top, end, panic ? "panic" : "abort");
+    /* Start-up code does not abort by itself. */
+    if (end > top && end < rows->len && fold_may_hide_program(row_at(rows, end)))
+        row_at(rows, end)->folded = NULL;
 }
 
 void fold_waiting(GArray *rows)
@@ -125,8 +135,10 @@ void fold_waiting(GArray *rows)
             break;
     }
     /* Something must be left to say what it waits for. */
-    if (end < rows->len && !row_at(rows, end)->folded && row_at(rows, end)->symbol)
-        fold_range(rows, 0, end, "wait");
+    const Row *call = end < rows->len ? row_at(rows, end) : NULL;
+    bool telling = call && !call->folded && call->symbol && call->module == row_at(rows, 0)->module;
+    if (end > 0)
+        fold_range(rows, 0, end - !telling, "wait");
 }
 
 bool fold_is_bystander(const Row *row, const char *function, const char *file)

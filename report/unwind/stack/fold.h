@@ -8,6 +8,9 @@
  * signal. */
 void fold_rows(GArray *rows, const Trace *trace, size_t blamed);
 
+/* Whether @row is start-up code that only DWARF can tell from the function it starts. */
+bool fold_may_hide_program(const Row *row);
+
 /* Folds what lies under the call that a thread waits in, such as pthread_cond_wait(). */
 void fold_waiting(GArray *rows);
 

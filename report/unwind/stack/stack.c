@@ -36,6 +36,12 @@ static void name_row(Builder *builder, Row *row)
     const Frame *frame = trace_frame(builder->trace, row->index);
     row->module = modules_find(builder->modules, frame_address(frame));
     row->symbol = frame->signal_return ? NULL : symbols_function(row->module, frame_address(frame));
+    /* makecontext() leaves a return address that no call precedes. */
+    if (!row->symbol && !frame->exact && row->index + 1 == builder->trace->frames->len) {
+        g_autofree char *next = symbols_function(row->module, frame->pc);
+        if (g_strcmp0(next, "__start_context") == 0)
+            row->symbol = g_steal_pointer(&next);
+    }
     const char *path = json_get_text(recorded_frame(builder, row), "module");
     row->module_name = row->module ? row->module->name : path_file_name(path);
     if (row->module)
@@ -99,7 +105,27 @@ static void consider_culprit(Builder *builder, const Row *row, json_t *frame, bo
 /* The system's libraries are where other threads wait, and their DWARF is slow to unpack. */
 static bool wants_dwarf(const Builder *builder, const Row *row)
 {
-    return row->module && !row->folded && (builder->crashed || !module_is_installed(row->module));
+    return row->module && (!row->folded || fold_may_hide_program(row)) &&
+           (builder->crashed || !module_is_installed(row->module));
+}
+
+/* How many of @places, from the innermost, are more than the start-up code around them. */
+static size_t count_shown(const Row *row, const GArray *places)
+{
+    size_t count = places->len;
+    for (; count > 0 && fold_may_hide_program(row); count--) {
+        const Place *place = &g_array_index(places, Place, count - 1);
+        if (!fold_is_bystander(row, place->function, place->file))
+            break;
+    }
+    return count;
+}
+
+/* std::function and Rust's closures go through the same templates in the middle of a stack. */
+static bool ends_in_start_up(const Builder *builder, const Row *row)
+{
+    const Row *last = &g_array_index(builder->rows, Row, builder->rows->len - 1);
+    return g_strcmp0(row[row < last].folded, "start-up") == 0;
 }
 
 static void add_row(Builder *builder, const Row *row, bool runaway)
@@ -113,12 +139,16 @@ static void add_row(Builder *builder, const Row *row, bool runaway)
     }
 
     bool deep = builder->crashed && json_get_bool(builder->modules->request, "deep");
+    size_t shown = count_shown(row, places);
     for (size_t i = 0; i < places->len; i++) {
         const Place *place = &g_array_index(places, Place, i);
-        json_t *frame = add_frame(builder, row, place);
+        Row part = *row;
+        if (shown > 0 && fold_may_hide_program(row) && ends_in_start_up(builder, row))
+            part.folded = i < shown ? NULL : "start-up";
+        json_t *frame = add_frame(builder, &part, place);
         if (i + 1 < places->len)
             json_set_bool(frame, "inlined", true);
-        consider_culprit(builder, row, frame, runaway);
+        consider_culprit(builder, &part, frame, runaway);
         if (deep && !fold_is_bystander(row, place->function, place->file) &&
             builder->deepened++ < DEEP_FRAMES)
             deep_add(frame, row->module, builder->trace, row->index, places, i);

@@ -204,6 +204,10 @@ Step stepper_step(Stepper *stepper, Registers *registers, bool exact)
         return step_out_of_signal(stepper->process, registers);
     if (rule->frame)
         return rule->outermost ? STEP_END : step_by_rule(stepper->process, rule, registers);
+    /* glibc's clone() has no rule at its system call, where parent and child part. */
+    if (exact && modules_follows_syscall(stepper->modules, registers->pc) &&
+        step_out_of_call(stepper, registers))
+        return STEP_GUESSED;
     if (modules_is_code(stepper->modules, registers->pc))
         return step_by_frame_pointer(stepper, registers);
     return exact && step_out_of_call(stepper, registers) ? STEP_CALLER : STEP_LOST;

@@ -216,5 +216,6 @@ char *last_words_take(const Crash *crash, const json_t *evidence, json_t *lines)
         drop_echo(lines, words);
         return words;
     }
-    return take_from_lines(lines);
+    words = take_from_lines(lines);
+    return words ? words : g_strdup(json_get_text(evidence, "exception"));
 }

@@ -36,18 +36,18 @@ typedef struct {
     /* The option that lets it read a folder outside its own, where it needs one. */
     const char *read_option;
 
-    PackageKind package_kind;
-    const char *package;
-
     AgentPlace home;
     const char *guide;           /* in its home; NULL where it reads no such file by itself */
     const char *guide_hides;     /* under the user's home: read only while there is no guide */
     const char *skills;          /* in its home, or NULL */
     const char *other_skills[3]; /* under the user's home: folders whose skills it reads too */
 
-    McpForm mcp_form;
     AgentPlace mcp_place;     /* if not its home */
     const char *mcp_files[4]; /* it reads them all; the first there is edited, else the last made */
+    McpForm mcp_form;
+
+    PackageKind package_kind;
+    const char *package;
 } AgentKind;
 
 /* In order of preference, ended by an entry with no name. */

@@ -215,6 +215,7 @@ bool terminal_open(const Settings *settings, TerminalJob job, pid_t pid, const c
     g_autoptr(GError) cause = NULL;
     if (start(settings, command, token, &cause))
         return true;
+    g_assert(cause);
 
     g_autofree char *report = save_report(pulsar, crash, pid, NULL);
     if (report)

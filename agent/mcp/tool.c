@@ -107,8 +107,10 @@ json_t *mcp_tool_call(const McpTool *tool, json_t *arguments)
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) checked = check_arguments(tool, arguments, &error);
     g_autoptr(SafeDoc) doc = checked ? tool->answer(checked, &error) : NULL;
-    if (!doc)
+    if (!doc) {
+        g_assert(error);
         return failure(error->message);
+    }
 
     g_autofree char *text = json_dumps(safe_doc_peek(doc), JSON_COMPACT);
     return json_pack("{s[{ss ss}] sO sb}", "content", "type", "text", "text", text,

@@ -5,7 +5,7 @@ import sys
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
-    def do_POST(self):
+    def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         with open(sys.argv[1], "ab") as log:
             log.write(body + b"\n")

@@ -3,6 +3,7 @@
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -20,37 +21,37 @@ with open({log!r}, "a") as log:
 class Recorder:
     """The text of a program that notes how it was started, and then runs `then`."""
 
-    def __init__(self, then=""):
+    def __init__(self, then: str = "") -> None:
         self.log = scratch("recorder") / "calls"
         self.text = RECORDER.format(log=str(self.log), then=then)
 
-    def calls(self):
+    def calls(self) -> list[dict[str, Any]]:
         lines = self.log.read_text().splitlines() if self.log.exists() else []
         return [json.loads(line) for line in lines]
 
 
-def put(path, text, mode=0o644):
+def put(path: Path, text: str, mode: int = 0o644) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode())
     path.chmod(mode)
     return path
 
 
-def stand_in(path, then=""):
+def stand_in(path: Path, then: str = "") -> Recorder:
     recorder = Recorder(then)
     put(path, recorder.text, 0o755)
     return recorder
 
 
-def needs_node(major):
+def needs_node(major: int) -> None:
     version = run("node", "--version").stdout.strip()
     if int(version.lstrip("v").split(".")[0]) < major:
         pytest.skip(f"this needs Node.js {major}, and the system has {version}")
 
 
-def snapshot(folder):
+def snapshot(folder: Path) -> dict[str, object]:
     """Every name beneath `folder`, with its bytes or its target."""
-    found = {}
+    found: dict[str, object] = {}
     for parent, folders, files in os.walk(folder):
         for path in (Path(parent, name) for name in folders + files):
             found[str(path.relative_to(folder))] = (

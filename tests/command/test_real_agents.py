@@ -36,7 +36,7 @@ def modules():
 
 
 def first_run_answers(name, address):
-    """The file and variables that stand for a user who has trusted the folder and chosen a model."""
+    """The file and variables of a user who has trusted the folder and chosen a model."""
     if name == "claude":
         return ".claude.json", json.dumps({
             "hasCompletedOnboarding": True, "projects": {PROJECT: {"hasTrustDialogAccepted": True}},
@@ -93,7 +93,8 @@ def test_it_accepts_what_add_and_ask_give_it(bed, modules, tmp_path, name):
     file, text, env = first_run_answers(name, f"http://127.0.0.1:{int(server.stdout.readline())}")
     bed.write(f"{TESTER.home}/{file}", text)
     if name == "gemini":
-        bed.write(f"{TESTER.home}/.gemini/trustedFolders.json", json.dumps({PROJECT: "TRUST_FOLDER"}))
+        bed.write(f"{TESTER.home}/.gemini/trustedFolders.json",
+                  json.dumps({PROJECT: "TRUST_FOLDER"}))
     bed.write(f"{PROJECT}/main.c", "")
     (tmp_path / name).symlink_to(modules / PROGRAMS[name])
     env["PATH"] = f"{tmp_path}:{bed.environment()['PATH']}"

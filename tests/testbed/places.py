@@ -5,6 +5,7 @@ import fcntl
 import functools
 import os
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -43,3 +44,12 @@ def cached(name: str, fill: Callable[[Path], object]) -> Path:
             fill(folder)
             done.touch()
     return folder
+
+
+@functools.cache
+def visible(folder: Path) -> Path:
+    """A copy of a cached folder that beds can see, which the cache they cannot. Do not change it."""
+    copy = scratch("visible") / folder.name
+    linked = ["--link"] if folder.stat().st_dev == shared().stat().st_dev else []
+    subprocess.run(["cp", "--archive", *linked, str(folder), str(copy)], check=True)
+    return copy

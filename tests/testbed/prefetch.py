@@ -4,10 +4,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from .layers import coredump_package
+from .llama import installation
 from .npm import agents
 from .vm import disk_image
 
-DOWNLOADS: list[Callable[[], object]] = [coredump_package, disk_image, agents]
+DOWNLOADS: list[Callable[[], object]] = [coredump_package, disk_image, agents, installation]
 
 if __name__ == "__main__":
     with ThreadPoolExecutor() as pool:

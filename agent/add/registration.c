@@ -194,7 +194,11 @@ bool registration_is_intact(const json_t *item)
     const char *section = json_get_text(item, "section");
     g_autoptr(json_t) entry =
         section ? current_entry(json_get_text(item, "path"), section, NULL) : NULL;
-    return json_equal(entry, json_object_get(item, "entry"));
+    /* jsonc_parse() reads every number as a real. */
+    g_autofree char *spelled = json_dumps(json_object_get(item, "entry"), JSON_ENCODE_ANY);
+    g_autoptr(json_t) made =
+        spelled ? json_loads(spelled, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL) : NULL;
+    return json_equal(entry, made);
 }
 
 bool registration_undo(const json_t *item, GError **error)

@@ -125,6 +125,8 @@ bool clients_confine(Agent *agent, const Model *model, GError **error)
             model, words, variables, error))
         return false;
     bypass_proxies(variables);
+    g_autofree char *label = agent->label;
+    agent->label = g_strconcat(label, " on the local model", NULL);
     g_strfreev(agent->command);
     agent->command = g_strv_builder_end(words);
     agent->variables = g_steal_pointer(&variables);

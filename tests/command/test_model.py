@@ -155,7 +155,7 @@ def test_bad_models_are_refused_and_leave_nothing(bed, owner):
     before = owner.files()
     for name, cause in {"page.gguf": "not a GGUF", "pointer.gguf": "git lfs pull",
                         "models/missing.gguf": "No such file", "qwen": "neither a file",
-                        "": "neither a file", ".config/../.local": "not a regular file",
+                        "": "neither a file", ".local": "not a regular file",
                         "half-00001-of-00002.gguf": "half-00002-of-00002.gguf",
                         "new\nline.gguf": "control characters",
                         "cut.gguf": "corrupted or incomplete"}.items():

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from testbed import NEIGHBOUR, ROOT, TESTER, wait_for
+from testbed.entries import crash_fields
 from testbed.session import AGENT, AGENT_PATH, LEDGERS, PATH_UNIT, SERVICE, Session
 
 HEADERS = "#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
@@ -47,7 +48,7 @@ def test_nothing_runs_until_this_users_first_crash(bed, session):
     assert bed.path(f"/usr/local/share/applications/{shown.hints['desktop-entry']}.desktop").exists()
 
     session.crash("theirs", user=NEIGHBOUR)
-    bed.log({**session.entry_of(crash), "COREDUMP_EXE": "/usr/bin/forged"}, user=NEIGHBOUR)
+    bed.log({**crash_fields(bed, crash), "COREDUMP_EXE": "/usr/bin/forged"}, user=NEIGHBOUR)
     assert session.announced() == ["tiles crashed"]
     assert not session.asked()
 
@@ -164,7 +165,7 @@ def test_once_a_boot_through_logout_and_anew_after_a_reboot(bed, session):
 
 def test_a_thousand_crashes_of_one_program_give_one_notification(bed, session):
     crashes = [session.crash("tiles") for _ in range(6)]
-    entry = session.entry_of(crashes[0])
+    entry = crash_fields(bed, crashes[0])
     bed.log(*({**entry, "COREDUMP_PID": 5000 + n} for n in range(994)))
     assert session.announced() == ["tiles crashed"]
     assert session.show("NRestarts") == "0"
@@ -173,7 +174,7 @@ def test_a_thousand_crashes_of_one_program_give_one_notification(bed, session):
 @pytest.mark.parametrize("server_is_up", [True, False])
 def test_many_programs_together_give_two_and_a_summary(bed, server_is_up):
     session = Session(bed, dunst=server_is_up)
-    entry = session.entry_of(session.crash("tiles"))
+    entry = crash_fields(bed, session.crash("tiles"))
     bed.log(*({**entry, "COREDUMP_EXE": f"/usr/bin/app{n}"} for n in range(11)))
     if not server_is_up:
         wait_for_reason(session, "app10", "no notification server")
@@ -272,7 +273,7 @@ def test_without_an_agent_only_a_setting_brings_notifications(bed):
 
 def test_hostile_names_stay_text(bed, session):
     token = "ghp_" + "aB3dE5gH7jK9" * 3
-    entry = session.entry_of(session.crash("tiles"))
+    entry = crash_fields(bed, session.crash("tiles"))
     names = [b"one\nline\x1b[31m\xff", b"<b>&amp;", token.encode(), b"x" * 250]
     bed.log(*({**entry, "COREDUMP_EXE": b"/usr/bin/" + name} for name in names))
     wait_for(lambda: "3 more programs crashed" in session.titles(), "the summary")

@@ -35,6 +35,7 @@ class Notification:
     actions: dict[str, str]
     hints: dict[str, Any]
     timeout: int
+    time: float  # when the bus carried it, in seconds since the epoch
 
 
 class Desktop:
@@ -95,7 +96,8 @@ class Desktop:
                     message["payload"]["data"])
                 sent.append(Notification(
                     app, replaces, icon, summary, body, dict(zip(actions[::2], actions[1::2])),
-                    {name: hint["data"] for name, hint in hints.items()}, timeout))
+                    {name: hint["data"] for name, hint in hints.items()}, timeout,
+                    message["timestamp-realtime"] / 1e6))
         return sent
 
     def wait_for_notifications(self, count: int = 1) -> list[Notification]:

@@ -63,12 +63,6 @@ class Session:
         """Crashes a program of that name, with the options of `Bed.crash`."""
         return self.bed.crash(self.install(name, source), *argv, **options)
 
-    def entry_of(self, crash: Crash) -> dict[str, Word]:
-        """The crash's real entry, for `Bed.log` to repeat faster than crashes can be made."""
-        [entry] = self.bed.journal(f"COREDUMP_PID={crash.pid}")
-        return {name: bytes(value) if isinstance(value, list) else value
-                for name, value in entry.items() if not name.startswith("_")}
-
     def titles(self, count: int = 0) -> list[str]:
         """Those of all notifications so far, once there are at least `count`."""
         return [each.summary for each in self.desktop.wait_for_notifications(count)]

@@ -15,7 +15,8 @@ int main(int count, char **words) {
     evict(NULL);
 }
 """
-XTERM = "[terminal]\ncommand = xterm -geometry 90x30+0+300 -e\n"
+SCREEN = f"{TESTER.home}/screen"
+XTERM = f"[terminal]\ncommand = xterm -geometry 90x30+0+300 -l -lf {SCREEN} -e\n"
 
 
 @pytest.fixture
@@ -25,10 +26,11 @@ def session(bed):
     return session
 
 
-def wait_for_command(session, pattern):
-    def running():
-        return session.bed.run("pgrep", "-f", f"^[^ ]*pulsar agent ask .*{pattern}", check=False)
-    wait_for(lambda: running().returncode == 0, f"pulsar agent ask {pattern}")
+def wait_for_screen(session, text):
+    """All that the terminal has shown, once that holds `text`."""
+    log = session.bed.path(SCREEN)
+    wait_for(lambda: log.exists() and text in log.read_text(), f"{text!r} in the terminal")
+    return log.read_text()
 
 
 def type_line(session, text):
@@ -63,7 +65,7 @@ def test_click_on_the_body_asks_before_sending(bed, session, answer):
     crash = session.crash("tiles")
     session.titles(1)
     session.desktop.click()
-    wait_for_command(session, f"--crash {crash.pid} .*--confirm")
+    assert f"pid {crash.pid}" in wait_for_screen(session, "Send this report to Claude Code?")
     assert not session.asked()
     type_line(session, answer)
     if answer:
@@ -79,7 +81,8 @@ def test_button_is_no_consent_for_another_agent(bed, session):
     bed.write(f"{TESTER.home}/.local/bin/codex", AGENT)
     bed.pulsar("agent", "default", "codex")
     session.desktop.click("Ask Claude Code")
-    wait_for_command(session, "--confirm")
+    wait_for_screen(session, "Send this report to Codex")
+    assert not session.asked()
 
 
 def test_click_on_another_programs_notification_is_no_consent(bed, session):
@@ -101,7 +104,7 @@ def test_show_report_needs_no_agent(bed):
     crash = session.crash("tiles")
     session.titles(1)
     session.desktop.click("Show report")
-    wait_for_command(session, f"--crash {crash.pid} .*--show")
+    assert f"pid {crash.pid}" in wait_for_screen(session, "Press Enter")
 
 
 def test_ignore_button_lasts_beyond_a_reboot(bed, session):

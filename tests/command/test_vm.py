@@ -41,7 +41,7 @@ def crash(vm, command, user=TESTER):
 
 
 def reason(vm, program):
-    listed = vm.pulsar("doctor", "crashes", "--json").json()["programs"]
+    listed = vm.pulsar("doctor", "crashes", "--json").json()["crashes"]
     return next((each["reason"] for each in listed if each["program"] == program), None)
 
 

@@ -20,7 +20,7 @@ def session(bed):
 
 
 def reasons(session):
-    listed = session.bed.pulsar("doctor", "crashes", "--json").json()["programs"]
+    listed = session.bed.pulsar("doctor", "crashes", "--json").json()["crashes"]
     return {each["program"]: each["reason"] for each in listed}
 
 

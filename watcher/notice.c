@@ -41,7 +41,7 @@ static char *what_happened(const News *news)
     g_autofree char *cause = sentence(glanced(news, "cause"), CAUSE_BYTES);
     const char *signal = glanced(news, "signal");
     return strstr(cause, signal) ? g_steal_pointer(&cause)
-                                 : g_strdup_printf("%s (%s)", cause, signal);
+                                 : g_strdup_printf("%s · %s", cause, signal);
 }
 
 Notice *notice_of_crash(News *news)

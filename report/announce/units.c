@@ -32,8 +32,8 @@ static bool turn_on(bool at_login, GError **error)
 
     if (at_login)
         return run(SYSTEMCTL("enable", "--now", service, path), error);
-    return run(SYSTEMCTL("--no-reload", "disable", service), error) &&
-           (!g_path_is_absolute(service) || run(SYSTEMCTL("--no-reload", "link", service), error)) &&
+    (void)run(SYSTEMCTL("--no-reload", "disable", service), NULL);
+    return (!g_path_is_absolute(service) || run(SYSTEMCTL("--no-reload", "link", service), error)) &&
            run(SYSTEMCTL("enable", "--now", path), error);
 }
 

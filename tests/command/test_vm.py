@@ -70,7 +70,7 @@ def test_two_users_through_a_logout_and_a_reboot(vm):
     # Each user hears of their own crashes, and of no other's.
     pid = crash(vm, "tiles")
     eventually(lambda: shown(vm) == ["tiles crashed"], "the first notification")
-    assert "body: 'Write through a null pointer (SIGSEGV)'" in vm.run("cat", "shown").stdout
+    assert "body: 'Write through a null pointer · SIGSEGV'" in vm.run("cat", "shown").stdout
     assert watcher_state(vm, NEIGHBOUR) == "inactive"
     refused = vm.pulsar("report", "--crash", pid, user=NEIGHBOUR, check=False)
     assert (refused.returncode, refused.stdout) == (1, "")

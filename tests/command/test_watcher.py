@@ -42,7 +42,7 @@ def test_nothing_runs_until_this_users_first_crash(bed, session):
     crash = session.crash("tiles")
     [shown] = session.desktop.wait_for_notifications()
     assert (shown.app, shown.summary) == ("Pulsar", "tiles crashed")
-    assert shown.body == "Write through a null pointer (SIGSEGV)"
+    assert shown.body == "Write through a null pointer · SIGSEGV"
     assert shown.actions == {"default": "Open", "ask": "Ask Claude Code", "ignore": "Ignore"}
     assert shown.timeout == 0
     assert bed.path(f"/usr/local/share/applications/{shown.hints['desktop-entry']}.desktop").exists()

@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from signal import SIGCONT
 from typing import Any
 
 from . import layers
@@ -124,6 +125,9 @@ class Bed:
             wait_for(self.path(f"/run/systemd/{socket}").exists, socket)
 
     def _halt(self) -> None:
+        # nsenter stops when its command does, and the bed cannot end until that is reaped.
+        for child in self._children:
+            child.send_signal(SIGCONT)
         self._keeper.communicate()
         for child in self._children:
             child.kill()

@@ -16,6 +16,7 @@ origin = top-left
 offset = 0x0
 width = 600
 font = DejaVu Sans 10
+markup = full
 dmenu = {menu}
 mouse_left_click = do_action
 mouse_middle_click = close_current
@@ -91,7 +92,7 @@ class Desktop:
         sent = []
         for line in self._calls.read_text().split("\n")[:-1]:
             message = json.loads(line)
-            if message.get("member") == "Notify":
+            if (message.get("interface"), message.get("member")) == (SERVICE, "Notify"):
                 app, replaces, icon, summary, body, actions, hints, timeout = (
                     message["payload"]["data"])
                 sent.append(Notification(

@@ -1,16 +1,25 @@
 """GNOME Shell 48 on a virtual screen, in a bed made with `system=debian13()`."""
 
+import os
 import signal
-import struct
 import subprocess
-from pathlib import Path
+import time
 
 from .bed import ROOT, TESTER, Bed
-from .desktop import Desktop
-from .places import scratch
+from .desktop import Desktop, Notification
+from .places import BUILD, scratch
 from .process import run, wait_for
+from .session import Session
 
 WIDTH, HEIGHT = 1280, 800
+PATIENCE = 120.0
+
+# Places on the screen, for a banner with one line of text.
+Point = tuple[int, int]
+CORNER = (5, 795)
+BANNER = (820, 90)
+FIRST_BUTTON = (410, 147)
+BELOW_BUTTONS = (640, 170)
 
 
 class Gnome(Desktop):
@@ -38,28 +47,76 @@ class Gnome(Desktop):
             # Without animations, banners that had to queue never appear.
             self._shell = self._bed.spawn("gnome-shell", "--x11", "--force-animations",
                                           env=self.env, stdout=output, stderr=output)
-        wait_for(lambda: "Shell started" in log.read_text(), "GNOME Shell", timeout=120)
-        wait_for(self._has_server, "its notification service", timeout=120)
-        self._run("xdotool", "key", "Escape")
+        wait_for(lambda: "Shell started" in log.read_text(), "GNOME Shell", PATIENCE)
+        wait_for(self._has_server, "its notification service", PATIENCE)
+
+        def leave_overview() -> bool:
+            self._run("xdotool", "key", "Escape")
+            return not self._is_grey(CORNER)
+
+        wait_for(leave_overview, "the desktop", PATIENCE)
 
     def kill_shell(self) -> None:
         self._bed.signal(self._shell, signal.SIGKILL)
         self._shell.wait()
 
-    def point(self, x: int, y: int) -> None:
+    def notifications(self) -> list[Notification]:
+        """Each crosses the bus twice: a relay adds the sender's name and passes it to the shell."""
+        return [each for each in super().notifications() if "x-shell-sender" in each.hints]
+
+    def _colour(self, point: Point) -> tuple[int, ...]:
+        x, y = point
+        with self._screen.open("rb") as screen:
+            screen.seek(-4 * (WIDTH * HEIGHT - (y * WIDTH + x)), os.SEEK_END)
+            return tuple(screen.read(3))
+
+    def _is_grey(self, point: Point) -> bool:
+        """The desktop is blue; banners and the overview are grey."""
+        colour = self._colour(point)
+        return max(colour) - min(colour) < 10
+
+    def has_banner(self) -> bool:
+        return self._is_grey(BANNER)
+
+    def point_at(self, point: Point) -> None:
         """The shell takes notice only of a pointer that moves."""
+        x, y = point
         self._run("xdotool", "mousemove", x - 2, y - 2, "sleep", "0.1", "mousemove", x, y)
 
-    def press(self) -> None:
+    def expand_banner(self) -> None:
+        """Points at the banner until it shows its buttons. It waits while the pointer is still."""
+        wait_for(self.has_banner, "a banner", PATIENCE)
+
+        def expanded() -> bool:
+            self.point_at(BANNER)
+            return self._is_grey(BELOW_BUTTONS) and self._colour(FIRST_BUTTON) > self._colour(BANNER)
+
+        wait_for(expanded, "the banner's buttons", PATIENCE)
+
+    def click_at(self, point: Point) -> None:
+        self.point_at(point)
         self._run("xdotool", "click", 1)
 
-    def colour(self, x: int, y: int) -> tuple[int, int, int]:
-        with self._screen.open("rb") as screen:
-            screen.seek(-4 * (WIDTH * HEIGHT - (y * WIDTH + x)), 2)
-            blue, green, red = struct.unpack("3B", screen.read(3))
-        return red, green, blue
+    def focused_program(self) -> str:
+        pid = self._bed.run("xdotool", "getactivewindow", "getwindowpid", env=self.env,
+                            check=False).stdout.strip()
+        return self._bed.path(f"/proc/{pid}/exe").readlink().name if pid else ""
 
-    def screenshot(self, file: Path, area: tuple[int, int, int, int] = (0, 0, WIDTH, HEIGHT)) -> None:
-        """Saves left, top, width and height of the screen as PNG."""
+    def screenshot(self, name: str, area: tuple[int, int, int, int]) -> None:
+        """Saves left, top, width and height of the screen in the build folder, once it is still."""
+        def still() -> bool:
+            before = self._screen.read_bytes()
+            time.sleep(0.3)
+            return self._screen.read_bytes() == before
+
+        wait_for(still, "the screen to settle", PATIENCE)
         run("sh", "-c", 'file=$1; shift; xwdtopnm "$0" | pamcut "$@" | pnmtopng >"$file"',
-            self._screen, file, *area)
+            self._screen, BUILD / f"{name}.png", *area)
+
+
+class GnomeSession(Session):
+    desktop: Gnome
+
+    def log_in(self, dunst: bool = False) -> None:
+        self.bed.start_manager()
+        self.desktop = Gnome(self.bed)

@@ -25,7 +25,7 @@ with open(os.path.expanduser("~/asked"), "a") as asked:
     print(json.dumps({"argv": sys.argv[1:], "cwd": os.getcwd(), "path": path, "report": report,
                       "mode": os.stat(path).st_mode & 0o777, "tty": os.isatty(0),
                       "cgroup": open("/proc/self/cgroup").read()}), file=asked)
-print(report, flush=True)
+print(*report.splitlines()[:17], sep="\n", flush=True)
 time.sleep(600)
 """
 

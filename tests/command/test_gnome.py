@@ -9,7 +9,7 @@ import pytest
 
 from testbed import TESTER, Bed, compile_victim, wait_for
 from testbed.debian13 import debian13
-from testbed.gnome import BANNER, FIRST_BUTTON, PATIENCE, GnomeSession
+from testbed.gnome import BODY, FIRST_BUTTON, PATIENCE, GnomeSession
 from testbed.places import SOURCE
 from testbed.session import SERVICE
 
@@ -63,7 +63,7 @@ def test_shell_that_starts_late_or_again_gets_each_crash_once(session):
     gnome.expand_banner()
     assert session.titles() == ["early crashed", "meanwhile crashed"]
 
-    gnome.click_at(BANNER)
+    gnome.click_at(BODY)
     eventually(lambda: session.bed.run(
         "pgrep", "-f", f"^[^ ]*pulsar agent ask --crash {crash.pid} .*--confirm",
         check=False).stdout, "the question")

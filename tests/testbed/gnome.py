@@ -17,7 +17,8 @@ PATIENCE = 120.0
 # Places on the screen, for a banner with one line of text.
 Point = tuple[int, int]
 CORNER = (5, 795)
-BANNER = (820, 90)
+BANNER = (800, 90)
+BODY = (840, 100)  # for the pointer, which would cover BANNER
 FIRST_BUTTON = (410, 147)
 BELOW_BUTTONS = (640, 170)
 
@@ -88,7 +89,7 @@ class Gnome(Desktop):
         wait_for(self.has_banner, "a banner", PATIENCE)
 
         def expanded() -> bool:
-            self.point_at(BANNER)
+            self.point_at(BODY)
             return self._is_grey(BELOW_BUTTONS) and self._colour(FIRST_BUTTON) > self._colour(BANNER)
 
         wait_for(expanded, "the banner's buttons", PATIENCE)

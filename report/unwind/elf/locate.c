@@ -89,7 +89,7 @@ static bool is_untouched(const Module *module, const ElfFile *file)
     struct timespec uptime = {0};
     (void)clock_gettime(CLOCK_BOOTTIME, &uptime);
     return !head->inode && !head->deleted && !module->tried_first_page &&
-           !json_get_bool(request, "foreign") && g_str_has_prefix(head->path, "/usr/") &&
+           !json_get_bool(request, "foreign") && module_is_installed(module) &&
            g_str_equal(file->path, head->path) &&
            process->ended > g_get_real_time() - microseconds(uptime) &&
            microseconds(file->status.st_ctim) < json_get_int(request, "time") &&

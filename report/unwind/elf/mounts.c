@@ -59,8 +59,9 @@ bool mounts_are_ours(const char *mountinfo, const char *path)
     if (!own || !mountinfo || !strchr(mountinfo, '\n') || !g_str_has_prefix(own, mountinfo))
         return false;
     /* A mount past the end of theirs may be newer than the crash. */
-    g_auto(GStrv) later = find_mount(own + strlen(mountinfo), path);
-    return !later;
+    g_autofree char *real = realpath(path, NULL);
+    g_auto(GStrv) later = real ? find_mount(own + strlen(mountinfo), real) : NULL;
+    return real && !later;
 }
 
 static void add_layers(const char *options, const char *inside, GPtrArray *paths)

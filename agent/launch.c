@@ -70,7 +70,7 @@ int launch_agent(const Launch *launch, Login *login, GError **error)
     login_extend_path(login, launch->argv[0]);
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach(launch->agent->variables, name, value)
+    json_object_foreach (launch->agent->variables, name, value)
         g_setenv(name, json_string_value(value), true);
     if (launch->folder)
         g_setenv("PWD", launch->folder, true);

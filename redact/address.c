@@ -17,7 +17,7 @@ static const char package_words[] =
 static const char address_words[] =
     "from to ip ips addr address addresses host rhost peer client server remote gateway gw via dns "
     "nameserver src dst source destination inet ping connect connecting connected bind bound on "
-    "route blocked lease for router proxy endpoint ssh saddr daddr ban unban by";
+    "route blocked lease for router proxy endpoint ssh saddr daddr ban unban by upstream downstream backend resolver relay neighbor neighbour reach contact dial tcp udp allow deny denied nat forwarded resolved hop";
 
 /* Groups of @digits, each after the same @separator as the first. */
 typedef struct {
@@ -87,10 +87,19 @@ static bool is_dotted_address(Scan *scan, Slice text, const uint8_t *ip)
     Slice word = scan_word_before(scan, text.start);
     char lead = scan_peek(scan, text.start, -1);
     if (scan_test(scan, ".?//$", before) ||
-        scan_match(scan, ":\\d{2,5}\\b|#\\d| port |\\.in-addr|/\\d\\d?\\b(?![./-])", text.end,
-                   NULL))
+        scan_match(
+            scan,
+            ":\\d{2,5}\\b|#\\d| (?:port |timed out|(?:is )?unreachable|refused|icmp_seq)|\\.in-addr|/\\d\\d?\\b(?![./-])",
+            text.end, NULL))
         return true;
-    if (is_private_ipv4(ip) && ip[0] != 10)
+    if ((is_private_ipv4(ip) && ip[0] != 10) || scan_test(scan, "/v:", before))
+        return true;
+
+    /* The next of a list of hops. */
+    const GArray *found = scan->findings;
+    const Finding *last = found->len ? &g_array_index(found, Finding, found->len - 1) : NULL;
+    if (last && last->kind == KIND_IP &&
+        last->place.end == scan_before(scan, text.start, 2).start && *last->place.end == ',')
         return true;
 
     Slice last_part = word;

@@ -74,7 +74,7 @@ static Slice read_option(Scan *scan, Takes takes, Slice option, Words words, siz
         /* OpenSSL's -key is not -k with "ey". */
         bool is_longer_option =
             slice_in_exactly(word, "-key -keyout -keyform -kfile -keylen -Pfile");
-        if ((is_short && !is_longer_option) || takes == TAKES_ATTACHED)
+        if ((is_short && !is_longer_option) || takes == TAKES_ATTACHED || option.end[-1] == ':')
             return (Slice){word.start + size, word.end};
         return (Slice){0};
     }
@@ -99,6 +99,8 @@ static void apply_to_last(const CommandRule *rule, Scan *scan, Words words)
     if (words.count < 2)
         return;
     Slice last = words.words[--words.count];
+    if (slice_in_exactly(words.words[words.count - 1], "-m --method"))
+        return;
     if ((!rule->options || has_word(words, rule->options)) && !is_option(scan, last) &&
         !scan_test(scan, "[a-z_]+=[^=]", last))
         add_value(scan, rule->takes, last);
@@ -150,6 +152,9 @@ static void judge_by_name(Scan *scan, const Slice *words, size_t count, size_t i
         if (match.value.start > word.start || *word.start != '-')
             add_if_sensitive(scan, match.value,
                              (Value){{match.whole.end, word.end}, .quoted = true});
+    } else if (index + 1 < count && slice_in_exactly(word, "-p -P -k")) {
+        if (value_is_unlike_an_argument(scan, words[index + 1]))
+            scan_add(scan, KIND_SECRET, words[index + 1]);
     } else if (!equals && index && index + 1 < count && !slice_has_any(word, " /") &&
                !is_option(scan, words[index + 1])) {
         bool is_tied = slice_starts_with(word, "-");

@@ -110,7 +110,9 @@ const char *email_find(Scan *scan, const char *at_sign)
     Slice address = {local.start, host.whole.end};
     const char *dot = memrchr(at_sign, '.', slice_size(host.whole));
     Slice ending = {dot ? dot + 1 : address.end, address.end};
-    if (slice_in(ending, not_domains) || scan_test(scan, algorithm, address))
+    /* gdb writes size=size@entry=4. */
+    if (slice_in_exactly(host.value, "entry") || slice_in(ending, not_domains) ||
+        scan_test(scan, algorithm, address))
         return at_sign + 1;
 
     bool is_numeric = scan_test(scan, "(?:\\d+\\.){3}\\d+$", host.value) &&

@@ -47,6 +47,13 @@ bool engine_search_arguments(Redactor *redactor, Slice text)
     return finish(redactor, text);
 }
 
+/* A mistake that is learnt is made again on every line, so pointers and code must not pass. */
+static bool is_beyond_doubt(Scan *scan)
+{
+    return value_is_password_like(scan, scan->text) &&
+           !scan_test(scan, ".*(?:[\\s\\\\\"(]|0x[\\da-f]{4}|%[sdm])", scan->text);
+}
+
 void engine_learn(Redactor *redactor)
 {
     for (unsigned i = 0; i < redactor->findings->len && redactor->learnt < MOST_LEARNT; i++) {
@@ -54,7 +61,7 @@ void engine_learn(Redactor *redactor)
         Scan scan = {finding->place, SCOPE_TEXT, redactor->patterns, redactor->findings};
         /* A spelling or a piece of a secret has the identity of the whole. */
         if (finding->kind == KIND_SECRET && slice_size(scan.text) <= LONGEST_LEARNT &&
-            finding->identity == slice_hash(scan.text) && value_is_password_like(&scan, scan.text))
+            finding->identity == slice_hash(scan.text) && is_beyond_doubt(&scan))
             redactor->learnt += known_add_secret(redactor->known, scan.text, SCOPE_PATH);
     }
 }

@@ -11,7 +11,7 @@
 #include "redact/vocabulary.h"
 
 #define MOST_LAYERS 4
-#define MOST_SEARCHES 128
+#define MOST_SEARCHES 160
 #define SHORTEST_OPAQUE_WORD 10
 
 /* What a trigger starts: one of the two, or else the search for a label. */
@@ -198,7 +198,7 @@ static void find_log_host(Scan *scan)
 {
     static const char prefix[] =
         "(?:[A-Z][a-z]{2} [ \\d]\\d |\\d{4}-\\d\\d-\\d\\dT)\\d\\d:\\d\\d:\\S+ "
-        "([a-z][\\w.-]++|[A-Z]\\w*+-[\\w.-]++) [\\w./@()-]++(?:\\[\\d+\\])?: ";
+        "([a-z][\\w.-]++|[A-Z]\\w*+-[\\w.-]++|[A-Z][a-z]\\w++(?= \\S+\\]: | kernel: )) [\\w./@()-]++(?:\\[\\d+\\])?: ";
     Match match;
     bool has_time =
         scan_peek(scan, scan->text.start, 9) == ':' || scan_peek(scan, scan->text.start, 13) == ':';
@@ -209,6 +209,7 @@ static void find_log_host(Scan *scan)
 
 void finder_find(const Finder *finder, Scan *scan, Carry *carry)
 {
+    scan->is_public = carry->key.armour == ARMOUR_PUBLIC;
     find_in_layer(finder, scan, 0);
     if (scan->scope != SCOPE_TEXT)
         return;

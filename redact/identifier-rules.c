@@ -26,6 +26,14 @@ static bool is_named_person(Scan *scan, Slice name)
              vocabulary_is_prose((Slice){name.start, name.end - 1}));
 }
 
+static bool is_full_name(G_GNUC_UNUSED Scan *scan, Slice name)
+{
+    for (Slice word; slice_split(&name, ' ', &word);)
+        if (vocabulary_is_word(word))
+            return false;
+    return true;
+}
+
 static bool is_someones_host(G_GNUC_UNUSED Scan *scan, Slice name)
 {
     return !vocabulary_is_role(name) && !slice_in(name, "rc ld jail env");
@@ -40,7 +48,7 @@ static bool is_network(Scan *scan, Slice name)
 
 const Rule identifier_rules[] = {
     {"home folder", KIND_USER, "/home/|/Users/|/media/|/var/mail/|/spool/mail/|/crontabs/",
-     "(?:(?<![\\w>~])|(?<=/var|/usr|/mnt|/export|/sysroot|/host|/run|/mnt/[a-z]|/data|/nfs|/rootfs|"
+     "(?:(?<![\\w>~])|(?<=/var|/usr|/mnt|/export|/sysroot|/host|/run|/mnt/[a-z]|/mnt/wsl|/data|/nfs|/rootfs|"
      "/net|-[ILo])|(?=/spool|/cron|/home/[\\w.-]+/))(?:/home|/Users|/media|/var/mail|/spool/mail|"
      "/crontabs)/([A-Z][a-z]+ [A-Z][a-z]+(?=/)|" LOGIN "(?:@[\\w.-]+)?)",
      .masks = "/home/«ada»/src/a.c:12\n/run/media/«ada»/STICK\n/mnt/c/Users/«Ada Byron»/x\n"
@@ -61,7 +69,7 @@ const Rule identifier_rules[] = {
      .masks = "sftp://«ada»@files/x", .spares = "ssh://git@example.org/x",
      .accepts = value_is_person},
     {"login message", KIND_USER,
-     "password for|publickey for|/pam for|failure for|failures for|session for|login for|login as|"
+     "password for|keyring for|publickey for|/pam for|failure for|failures for|session for|login for|login as|"
      "logged in as|authenticated as|running as|on behalf of|owned by|by user|for user|of user|"
      "as user|invalid user|illegal user|authenticating user|from user|unix-user:|new user|"
      "delete user|to user|for role|crontab for",
@@ -109,7 +117,7 @@ const Rule identifier_rules[] = {
      "Linux ([A-Za-z][\\w.-]++) \\d+\\.\\d+\\.\\d\\S* #",
      .masks = "Linux «adas-x1» 6.1.0-18-amd64 #1 SMP", .spares = "Linux version 6.1.0 #1",
      .accepts = is_someones_host},
-    {"serial number", KIND_ID, "S/N|SN:|SN=|service tag",
+    {"serial number", KIND_ID, "S/N|SN:|SN=|SN |service tag",
      "(?i:S/?N|service tag)[:= ]{1,3}((?=[A-Z-]*\\d)[A-Z\\d-]{7,}+)", .masks = "S/N: «WD-WX1{9U}»",
      .spares = "S/N ratio 12 dB"},
     {"host on a local network", KIND_HOST, "host |hostname |from |to |://|resolve |for |via ",
@@ -137,7 +145,8 @@ const Rule identifier_rules[] = {
      .reach = SCOPE_PATH},
     {"interface named for its address", KIND_MAC, "enx|wlx|wwx", "..x([\\da-f]{12})\\b",
      .masks = "enx«00e04c68a1b2»: link up", .spares = "enxio", .reach = SCOPE_PATH},
-    {"machine ID in a path", KIND_ID, "/journal/|/boot/|/efi/|/entries/", "/\\w+/([\\da-f]{32})\\b",
+    {"machine ID in a path", KIND_ID, "machine-id|/journal/|/boot/|/efi/|/entries/",
+     "(?:/\\w+/|machine-id\\W{1,3}(?:is |contains )?)([\\da-f]{32})\\b",
      .masks = "/var/log/journal/«{32x}»/system.journal", .spares = "/run/systemd/journal/socket",
      .reach = SCOPE_PATH},
     {"disk's serial number", KIND_ID, "/by-id/",
@@ -148,5 +157,73 @@ const Rule identifier_rules[] = {
     {"telephone number", KIND_PHONE, "tel:|sms |call |calling |to +|from +",
      "(?i)\\w+[: ](?:to )?(\\+\\d(?:[ ().-]{0,2}\\d){8,14})\\b",
      .masks = "SMS to «+44 7700 900123»", .spares = "moved to +1024"},
+    {"device named for its owner", KIND_USER, "'s |\xe2\x80\x99s |s-iphone|s-ipad|s-macbook|s-imac",
+     ".{0,80}?\\b([A-Z][a-z\\x80-\\xdf]{1,20})(?:'|\\xe2\\x80\\x99)s (?:AirPods|iPhone|iPad|Mac|Pixel|"
+     "Galaxy|[Pp]hone|[Ll]aptop|PC\\b|Buds|Beats|Bose|Head|Magic|Apple|Watch|Keyboard|Mouse)|"
+     ".{0,80}?\\b(\\w{2,20}s-(?i:iphone|ipad|macbook|imac)[\\w-]*+)",
+     .looks_back = true, .masks = "input: «Ada»'s AirPods\nlease for «Adas-iPhone»",
+     .spares = "Apple's compiler"},
+    {"network in a sentence", KIND_WIFI,
+     "to network |joined network |wi-fi network |wifi network |wireless network |WIFI:",
+     "(?i:[\\w-]+ network) ((?=\\w*[A-Z])[\\w-]{0,32}[_\\d-][\\w-]{0,32}+)|WIFI:(?:T:\\w*;)?S:([^;]{1,32});",
+     .masks = "joined Wi-Fi network «Byron_5G»\nWIFI:S:«Ada 5G»;;",
+     .spares = "wireless network is down", .accepts = is_network},
+    {"place on the map", KIND_ID, "lat=|lat:|lat\"|latitude|lon=|lon:|lon\"|lng|longitude",
+     "(?i)[a-z]+\"?[:= ]{1,3}(-?\\d{1,3}\\.\\d{4,})", .masks = "lat=«52.520008» lon=«-13.404954»",
+     .spares = "lat=0.25 ms"},
+    {"home folder elsewhere", KIND_USER, "HOME=/|/nfs/users/|/runtime-|/homes/",
+     "(?:(?<!\\w)HOME=/(?!var/|usr/|opt/|tmp/|run/)(?:[\\w.-]+/){1,4}(?=[\\w.-]+(?:[\\s\"']|$))|/nfs/users/|"
+     "(?<=/tmp)/runtime-|/homes/)(" LOGIN ")",
+     .masks = "HOME=/u/«ada»\n/tmp/runtime-«ada»/wayland-0",
+     .spares = "HOME=/var/lib/tiles\nJAVA_HOME=/x/jdk", .accepts = value_is_person,
+     .reach = SCOPE_PATH},
+    {"user at a terminal", KIND_USER, "' FOR '| BY |user=<|login ",
+     "(?:' FOR '|(?<=tty\\d|pts/\\d) BY |user=<|login (?=\\S+ password \\S+$))(" LOGIN ")\\b",
+     .masks = "LOGIN ON tty1 BY «ada»\nLogin: user=<«ada»>", .spares = "ORDER BY tile",
+     .accepts = value_is_person},
+    {"user in a directory", KIND_USER, "uid=|cn=|sAMAccountName=",
+     "(?i:uid|cn|sAMAccountName)=([A-Z][a-z\\x80-\\xdf]+ [A-Z][a-z\\x80-\\xdf]+(?=, ?(?i:ou|cn)=)|" LOGIN
+     "(?=, ?(?i:ou=(?:people|users)|cn=users)))",
+     .masks = "uid=«ada»,ou=people\nCN=«Ada Byron»,OU=Users",
+     .spares = "CN=Example Root CA,O=Example", .accepts = is_someones_folder},
+    {"user in an access log", KIND_USER, " - ", "(?<=\\d|>) - (" LOGIN ") \\[\\d\\d/",
+     .masks = "127.0.0.1 - «ada» [04/Jan/2027", .spares = "127.0.0.1 - - [04/Jan/2027",
+     .accepts = value_is_person},
+    {"greeting", KIND_USER, "welcome|hello|dear |logged in as |signed in as ",
+     "(?:[Ww]elcome(?: back)?,|[Hh]ello,?|Dear|\\w+ in as) ([A-Z][a-z\\x80-\\xdf]+ [A-Z][a-z\\x80-\\xdf]+)\\b",
+     .masks = "Welcome back, «Ada Byron»!", .spares = "Hello World Program",
+     .accepts = is_full_name},
+    {"personal computer", KIND_HOST,
+     "-laptop|-desktop|-macbook|-thinkpad|-xps|-pc|DESKTOP-|LAPTOP-",
+     ".{0,80}?(?:(?i:host|client|from|on|to|peer|node)[=: ]{1,2}[\"']?([A-Za-z]{3,20}-(?i:laptop|desktop|"
+     "macbook|thinkpad|xps|pc)(?:-?\\d+|-pro|-air)?)|\\b((?:DESK|LAP)TOP-[A-Z\\d]{7,8}))(?![\\w-])",
+     .looks_back = true, .masks = "host=«adas-laptop»\nsaw «DESKTOP-4F7K2QH»",
+     .spares = "from gnome-desktop\non xdg-desktop-portal", .accepts = is_someones_host},
+    {"user who failed to log in", KIND_USER,
+     "authentication |login |logon |auth |authenticate |logged in: |User Slice of ",
+     "(?i)(?:\\w+ (?:failed|succeeded|successful|denied|accepted|ok|attempt) (?:for|by) |"
+     "authenticate (?=\\S+:)|logged in: |User Slice of (?!UID))" QUOTED_LOGIN,
+     .masks = "Authentication failed for «ada»\nCreated slice User Slice of «ada».",
+     .spares = "login failed for unknown reasons\nUser Slice of UID 1000",
+     .accepts = is_named_person},
+    {"user who did something", KIND_USER, "user ",
+     "[Uu]ser ([a-z][a-z\\d.]{2,30}) (?:[a-z]{3,}ed|was|has|sent|left)\\b",
+     .masks = "user «ada» changed settings", .spares = "user session ended",
+     .accepts = is_named_person},
+    {"account in a command", KIND_USER, "chown |su -|usermod |useradd |userdel |adduser |loginctl ",
+     "(?:chown (?:-\\w+ )?|su -l? |(?:user(?:mod|add|del)|adduser) (?:-\\w*[Ggsdup] \\S+ |-[\\w-]+ ){0,8}+|"
+     "loginctl \\w+-(?:linger|user) )(" LOGIN ")(?=[:\\s\"']|$)",
+     .next = ":(" LOGIN ")", .masks = "chown «ada»:«ada» a\nusermod -aG docker «ada»",
+     .spares = "chown root:root a\nuseradd failed", .accepts = value_is_person},
+    {"home folder in another's", KIND_USER, "/.ecryptfs/|drive_c/users/|/home/",
+     "(?:/\\.ecryptfs/|drive_c/users/|/home/[A-Z]{2,15}/)(" LOGIN ")",
+     .masks = "drive_c/users/«ada»/Temp\n/home/.ecryptfs/«ada»/.Private",
+     .spares = "drive_c/users/Public", .accepts = is_someones_folder, .reach = SCOPE_PATH},
+    {"network with a proper name", KIND_WIFI, "connected to |network |connection ",
+     "(?:(?i:connected to)(?= ['\"][^'\"/:.@]+['\"])|[Nn]etwork|[Cc]onnection(?= '[^']+' (?:succ|(?:de)?activ))) "
+     "[\"'](?=[^\"']{0,32}[A-Z])([^\"']{1,32})[\"']",
+     .masks = "wlan0: connected to '«Blue Door»'\nConnection '«Hotel Adlon»' activated",
+     .spares = "network 'default' is not active\nconnected to 'org.gnome.Shell'",
+     .accepts = is_network},
     {0},
 };

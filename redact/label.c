@@ -15,7 +15,7 @@ const char label_triggers[] =
     "sid|sig|code|salt|pepper|seed|mnemonic|phrase|ticket|assertion|verifier|hmac|csrf|xsrf|_pat|"
     "kennwort|contrase|senha|wachtwoord|community|licen|cvv|cvc|card|iban|ssn|user|login|logname|"
     "acct|account|owner|name|gecos|author|serial|imei|imsi|iccid|udid|machine|uuid|asset|mac|addr|"
-    "phone|mobile|msisdn|saml|appid";
+    "phone|mobile|msisdn|saml|appid|auid";
 
 #define PASSWORD_OWNERS                                                                            \
     "db database ssh store key keystore truststore root admin user usr require smtp mail email "   \
@@ -37,6 +37,7 @@ static const Meaning meanings[] = {
     {"pwd", "old", LABEL_PASS},
     {"pwd", NULL, LABEL_PASSWORD},
     {"phrase", "pass seed recovery secret backup", LABEL_PASSWORD},
+    {"auth", "rediscli redis", LABEL_PASSWORD},
     {"community", "snmp ro rw", LABEL_PASSWORD},
     {"pass pw auth credential credentials cred creds passwords secrets community", NULL,
      LABEL_PASS},
@@ -83,9 +84,11 @@ static const Meaning meanings[] = {
     {"card iban ssn", NULL, LABEL_CARD},
     {"number no num", "card cc", LABEL_CARD},
 
+    {"id", "user login", LABEL_USER},
     {"name", "user login account logon nick", LABEL_USER},
-    {"user ruser login logname acct account owner", NULL, LABEL_USER},
-    {"name", "real full first last given family sur author committer customer", LABEL_PERSON},
+    {"user ruser auid login logname acct account owner", NULL, LABEL_USER},
+    {"name", "real full display first last given family sur author committer customer",
+     LABEL_PERSON},
     {"gecos debfullname", NULL, LABEL_PERSON},
     {"name", "host computer", LABEL_HOST},
     {"ssid essid", NULL, LABEL_WIFI},
@@ -191,6 +194,8 @@ Label label_classify(Slice name, Slice word_before)
         (count > 1 && slice_in(parts[0], questions) && !slice_in(parts[count - 1], "pass")))
         return LABEL_NONE;
 
+    if (slice_in(name, "publickeytoken"))
+        return LABEL_NONE;
     Slice last = parts[count - 1];
     const Meaning *meaning = find_for_part(last, count > 1 ? parts[count - 2] : word_before);
     if (meaning)

@@ -23,14 +23,17 @@ static const struct {
      "(?i)[\"']?,? {0,2}[\"']?value[\"']? ?[:=]? ?(?=0x|[\"'])|</(?:key|name)> ?<(?:string|value)>"
      "|\";s:\\d+:",
      LINK_ASSIGNED},
-    {">\" ", "(?:\"| [\\w:]+=\"[^\"<>]{0,60}\")?>(?:<!\\[CDATA\\[)?(?=[^<]{1,8192}(?:</|\\]\\]>))",
+    {">\" ", "(?:\"| [\\w:]+=\"[^\"<>]{0,60}\")?>(?:<!\\[CDATA\\[|(?=[^<]{1,8192}+</))",
      LINK_ASSIGNED},
+    /* "password": {"value": "x"} */
+    {"\"'", "[\"']: ?\\{ ?[\"']value[\"']: ?", LINK_ASSIGNED, true},
     /* gdb: password=password@entry=0x5581 "x" */
     {"=@", "(?:=\\w+)?@entry=|=(?![=>~])", LINK_ASSIGNED},
     /* char password[16] = "x", password: str = "x", password == "x", setPassword("x") */
     {"[: (=!", "(?:\\[\\w*\\]|: ?[&\\w<>\\[\\]]{1,20}| string)? ?(?:[:!=]?==?) ?|\\(",
      LINK_ASSIGNED, true},
-    {"\"'`] \t:=-", CLOSE "[ \\t]{0,40}(?:=>|:=|=(?![=~])|:(?!:)|->(?= ))[ \\t]{0,40}", LINK_LOOSE},
+    {"\"'`] \t:=-", CLOSE "[ \\t]{0,40}(?:=>|:=|=(?![=~])|:(?!:)|::(?= )|->(?= ))[ \\t]{0,40}",
+     LINK_LOOSE},
     /* the password for ada is x */
     {" ",
      "(?i) (?:\\(\\w+\\): ?|to (?=\\S*[\\d\"'])|(?:(?:is |was )?(?:generated |set )?(?:for|of) (?:user |the )?\\S{1,60}?(?: \\w+)?(?:: | (?=is |was |to )))"
@@ -38,7 +41,9 @@ static const struct {
      "(?: now| still)?:? )",
      LINK_LOOSE},
     /* ("password", "x") */
-    {"\"'", "[\"'](?:, ?| )", LINK_ADJACENT, true},
+    {"\"'", "[\"'](?:, ?| (?:a\\d+=)?)", LINK_ADJACENT, true},
+    /* {password,<<"x">>} */
+    {",", ", ?<<", LINK_ASSIGNED, true},
     /* strcmp(password, "x") */
     {",", ", ?(?=\"[^\"%]+\"(?:\\) ?[!=]= ?0|, \\d))", LINK_ADJACENT, true},
     {" \t", "[ \\t]{1,40}", LINK_ADJACENT},
@@ -51,7 +56,9 @@ static const char wrapper[] =
     "string\\(\\d+\\) |std::string |[<\\[]|[bruLN@$]){1,3}(?=[\"'])";
 
 /* The next pair of a list, a query or a connection string. */
-static const char next_pair[] = "[,;&|] ?[A-Za-z_][A-Za-z_. -]{1,30}\\d?=|,[\"']\\w+[\"']:";
+static const char next_pair[] =
+    "[,;&|] ?(?:[A-Z][A-Za-z ]{1,30}|[A-Za-z_][A-Za-z_.-]{1,30}|user id)\\d?=|"
+    ",[\"']\\w+[\"']:|,[a-z_]{4,30}:";
 
 /* A name and the way it was written. */
 typedef struct {
@@ -106,6 +113,13 @@ static bool opens_string(const Scan *scan, const char *at)
     return next && !(char_in(next, " ),;]}+.") && scan_is_open(scan, at, *at));
 }
 
+static bool is_in_string(const Scan *scan, const Name *name)
+{
+    Slice before = scan_before(scan, name->name.start, 200);
+    return scan_is_open(scan, before.end, '"') || scan_is_open(scan, before.end, '\'') ||
+           memmem(before.start, slice_size(before), "\\n", 2);
+}
+
 static bool ends_bare_value(Scan *scan, const Name *name, const Value *value, const char *at)
 {
     if (g_ascii_isalnum(*at))
@@ -117,12 +131,12 @@ static bool ends_bare_value(Scan *scan, const Name *name, const Value *value, co
     char next = scan_peek(scan, at, 1);
     switch (*at) {
     case '\\':
-        return next == '"' ||
-               (char_in(next, "nr0") && (scan_is_open(scan, name->name.start, '"') ||
-                                         scan_is_open(scan, name->name.start, '\'')));
+        return next == '"' || (char_in(next, "nr0") && is_in_string(scan, name));
     case '"':
     case '\'':
         return !g_ascii_isalnum(next) && scan_is_open(scan, name->name.start, *at);
+    case '/':
+        return value->label == LABEL_USER && name->lead == ',';
     case '<':
         return next == '/';
     case ';':
@@ -157,6 +171,19 @@ static bool reads_as_message(Slice text)
     return count && balance >= 0;
 }
 
+/* Whether all of @words is the value, as in "passphrase: correct horse battery staple". */
+static bool is_phrase(Scan *scan, const Name *name, const Value *value, Slice words)
+{
+    bool is_assigned = value->link == LINK_ASSIGNED;
+    if (is_assigned && !scan_test(scan, "[A-Za-z\\d ]+$", words))
+        return false;
+    if (!slice_has_part_in(name->name, "passphrase phrase mnemonic"))
+        return (value->label == LABEL_PASSWORD || slice_in(name->name, "secret")) &&
+               !reads_as_message(words) && starts_entry(scan, name);
+    return !slice_has_any(words, "=:") && shape_is_word(value->text) &&
+           (is_assigned || !reads_as_message(value->text) || !reads_as_message(words));
+}
+
 /* Where the syntax lets a value hold spaces without quotes, the end of it. */
 static const char *find_spaced_end(Scan *scan, const Name *name, const Value *value)
 {
@@ -167,33 +194,30 @@ static const char *find_spaced_end(Scan *scan, const Name *name, const Value *va
         if (name->lead == ';' && scan_match(scan, "([^;=\"\\n]{1,100});", at, &match))
             return match.value.end;
         /* "PASSWORD=two words", but not sh -c "PASSWORD=x psql" */
-        if (char_in(name->lead, "\"'") && (name->is_option || !shape_of(name->name).lower) &&
+        if (char_in(name->lead, "\"'") &&
             !scan_test(scan, ".*c .$", scan_before(scan, name->name.start, 3)) &&
             scan_match(scan, "((?:(?! [-/.]| \\w+=)[^\"'\\n]){1,200})[\"']", at, &match) &&
-            *match.value.end == name->lead)
+            *match.value.end == name->lead &&
+            (name->is_option || !shape_of(name->name).lower ||
+             !reads_as_message(
+                 (Slice){MIN(value->text.end + 1, match.value.end), match.value.end})))
             return match.value.end;
     }
+    if ((value->label == LABEL_PHONE || value->label == LABEL_CARD) &&
+        scan_match(scan, "[+(A-Z]{0,2}\\d[\\d ().-]{5,30}\\d\\b", at, &match))
+        return match.whole.end;
     if (value->link == LINK_ADJACENT || value->link == LINK_ARGUMENT)
         return NULL;
     if (value->label == LABEL_PERSON &&
         scan_match(scan, "\\S+(?: [A-Z\\x80-\\xff][\\w\\x80-\\xff.'-]*+(?![=:])){1,3}", at, &match))
         return match.whole.end;
     if (value->label == LABEL_WIFI &&
-        scan_match(scan, "[^\\s,]+(?: [A-Z\\d][\\w'-]*+(?![=:])){1,4}", at, &match))
+        scan_match(scan, "[^\\s,]+(?: [A-Z\\d][\\w'-]*+(?:\\.\\w+)?(?![=:])){1,4}", at, &match))
         return match.whole.end;
-    if ((value->label == LABEL_PHONE || value->label == LABEL_CARD) &&
-        scan_match(scan, "[+(A-Z]{0,2}\\d[\\d ().-]{5,30}\\d\\b", at, &match))
-        return match.whole.end;
-    /* passphrase: correct horse battery staple */
-    if (value->label == LABEL_PASSWORD &&
+    if ((value->label == LABEL_PASSWORD || value->label == LABEL_CREDENTIAL) &&
         scan_match(scan, "[^\\s#]{1,40}(?: [^\\s#(-]\\S{0,40}){1,24}(?=\\s*$|\\n| +#)", at,
                    &match) &&
-        (slice_has_part_in(name->name, "passphrase phrase mnemonic")
-             ? !slice_has_any(match.whole, "=:") && shape_is_word(value->text) &&
-                   !(reads_as_message(value->text) && reads_as_message(match.whole))
-             : !reads_as_message(match.whole) && starts_entry(scan, name)) &&
-        (value->link == LINK_LOOSE || !shape_of(match.whole).others ||
-         scan_test(scan, "[A-Za-z\\d ]+$", match.whole)))
+        is_phrase(scan, name, value, match.whole))
         return match.whole.end;
     return NULL;
 }
@@ -277,7 +301,9 @@ static void weigh_context(Scan *scan, const Name *name, Slice word_before, Value
         bool is_netrc = value->label == LABEL_PASSWORD &&
                         scan_test(scan, "(?i).*\\b(?:login|user|username) \\S+ (?:and )?$",
                                   scan_before(scan, name->name.start, 60));
-        bool is_directive = slice_in(name->name, "requirepass masterauth rootpw bindpw");
+        bool is_directive =
+            slice_in(name->name, "requirepass masterauth rootpw bindpw") ||
+            (!shape_of(name->name).lower && slice_in(word_before, "env setenv x gx"));
         if (is_directive || (name->is_option && value->label == LABEL_PASSWORD &&
                              slice_starts_with(name->name, "--")))
             value->link = LINK_ARGUMENT;
@@ -316,6 +342,15 @@ static bool is_path_or_symbol(Scan *scan, const Name *name)
            !scan_match(scan, " = \"", name->name.end, NULL);
 }
 
+/* "tokens": ["first", "second"]. Returns the end of the last. */
+static const char *add_rest_of_list(Scan *scan, Kind kind, const char *end)
+{
+    for (Match match; scan_match(scan, "[\"'], ?[\"']([^\"']++)", end, &match);
+         end = match.whole.end)
+        scan_add(scan, kind, match.value);
+    return end;
+}
+
 const char *labelled_find(Scan *scan, Slice hit)
 {
     Name name = read_name(scan, hit);
@@ -341,7 +376,9 @@ const char *labelled_find(Scan *scan, Slice hit)
     if (!value.label)
         return name.name.end;
     value.in_url =
-        *name.name.end == '=' && (char_in(name.lead, "?&#") || slice_in(name.name, "jsessionid"));
+        *name.name.end == '=' && (char_in(name.lead, "?&#") ||
+                                  scan_match(scan, "=[\\w%-]{16,200}&\\w+=", name.name.end, NULL) ||
+                                  slice_in(name.name, "jsessionid"));
     if ((value.label == LABEL_PARAMETER && !value.in_url) ||
         !read_link(scan, &name, &value, &start))
         return name.name.end;
@@ -353,11 +390,13 @@ const char *labelled_find(Scan *scan, Slice hit)
     read_value(&near, &name, start, &value);
     if (!value_is_sensitive(&near, &value))
         return name.name.end;
-    if (near.text.end < scan->text.end) {
+    if (near.text.end < scan->text.end && label_kind(value.label) == KIND_SECRET) {
         value.quoted = false;
         read_value(scan, &name, start, &value);
     }
     scan_add(scan, label_kind(value.label), value.text);
+    if (value.quoted && scan_peek(scan, start, -1) == '[')
+        value.text.end = add_rest_of_list(scan, label_kind(value.label), value.text.end);
     return label_kind(value.label) == KIND_SECRET ? value.text.end : name.name.end;
 }
 

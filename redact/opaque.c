@@ -4,11 +4,12 @@
 #include "redact/shape.h"
 
 #define SHORTEST_TOKEN 20
+#define SHORTEST_UNEXPLAINED 36
 
 static const char credential_words[] =
     "token tokens secret secrets password passphrase key apikey credential credentials creds auth "
     "authenticate authenticating authentication authorization unauthorized bearer login oauth "
-    "cookie psk revoked";
+    "cookie psk revoked magic";
 
 /* What stands before, or opens, a random value that is evidence. */
 static const char evidence_words[] =
@@ -16,6 +17,14 @@ static const char evidence_words[] =
     "buildid request req trace span txn tx job run task msg message chatcmpl cmpl resp toolu call "
     "evt cus ch pi sub acct price prod org file thread asst batch tmp temp cache public pub pubkey "
     "publickey peer pk rsa ed ecdsa nistp cursor page continuation idempotency h systemd";
+
+/* What stands before a token in the path of a URL. */
+static const char secret_folders[] =
+    "token tokens key apikey reset verify confirm activate invite secret integration magic";
+
+/* SSH keys, certificates, images, content addresses and the names of C++ types. */
+static const char public_material[] = "AAAA[B-I]|MI[IG]|iVBOR|R0lGOD|12D3Koo|Qm\\w{44}$|"
+                                      "(?:Z?[NP]K?|St|NSt)\\d+[a-z_]{4}";
 
 static bool is_digit(char character, bool with_slash)
 {
@@ -44,11 +53,11 @@ static bool is_token(Scan *scan, Slice run, bool in_path)
 {
     Slice opening = run;
     Slice first;
-    if (slice_size(run) < SHORTEST_TOKEN || *run.start == '_' || slice_starts_with(run, "AAAA") ||
-        !slice_next_part(&opening, &first))
+    if (slice_size(run) < SHORTEST_TOKEN || *run.start == '_' ||
+        scan_test(scan, public_material, run) || !slice_next_part(&opening, &first))
         return false;
-    bool has_prefix =
-        scan_test(scan, "[a-z][a-z\\d]{1,11}(?:[_-][a-z\\d]{1,8}){0,2}[_-][A-Za-z\\d]{20}", run);
+    bool has_prefix = scan_test(
+        scan, "[a-z][a-z\\d]{1,11}(?:[_-][A-Za-z\\d]{1,12}){0,2}[_-][A-Za-z\\d]{20}", run);
     Slice body = has_prefix ? (Slice){run.end - SHORTEST_TOKEN, run.end} : run;
     if (!shape_is_opaque(body, 0) || shape_of(body).upper * 7 < slice_size(body) ||
         (slice_size(first) > 1 && slice_in(first, evidence_words)) ||
@@ -57,18 +66,40 @@ static bool is_token(Scan *scan, Slice run, bool in_path)
                   scan_before(scan, run.start, 16)))
         return false;
     if (in_path)
-        return slice_has_part_in(scan_word_before(scan, run.start),
-                                 "token key reset verify confirm invite secret");
-    return has_prefix || slice_has_part_in(scan_before(scan, run.start, 80), credential_words) ||
+        return slice_has_part_in(scan_word_before(scan, run.start), secret_folders);
+    bool is_unexplained = !scan->is_public && slice_size(run) >= SHORTEST_UNEXPLAINED &&
+                          shape_of(run).digits &&
+                          !slice_has_part_in(scan_before(scan, run.start, 32), evidence_words);
+    return has_prefix || is_unexplained ||
+           slice_has_part_in(scan_before(scan, run.start, 80), credential_words) ||
            slice_has_part_in(scan_after(scan, run.end, 48), credential_words);
+}
+
+/* Some tokens are several runs, or a short prefix and a run, with dots between. */
+static Slice with_dotted_parts(Scan *scan, Slice run)
+{
+    Match match;
+    Slice before = scan_before(scan, run.start, 64);
+    if (before.start < before.end && before.end[-1] == '.' &&
+        patterns_match(scan->patterns, ".*?(?<![\\w.])((?:[a-z\\d]{1,3}\\.|\\w{6,}\\.)+)$", before,
+                       before.start, &match))
+        run.start = match.value.start;
+    if (scan_match(scan, "(?:[.:][\\w-]{12,}+)+", run.end, &match))
+        run.end = match.whole.end;
+    return run;
 }
 
 /* In one case it may as well be a hash, so the sentence must say more. */
 static bool is_said_to_be_credential(Scan *scan, Slice word)
 {
-    return char_in(scan_peek(scan, word.start, -1), " \"'") &&
-           slice_in(scan_word_before(scan, word.start), "with using") && shape_is_mixed(word) &&
-           slice_has_part_in(scan_before(scan, word.start, 40), credential_words);
+    Slice before = scan_word_before(scan, word.start);
+    char lead = scan_peek(scan, word.start, -1);
+    if (!shape_is_mixed(word))
+        return false;
+    if (lead == '/')
+        return slice_in(before, secret_folders);
+    return char_in(lead, " \"'") && slice_in(before, "with using key cookie") &&
+           slice_has_part_in(scan_before(scan, before.start, 36), credential_words);
 }
 
 /* A register in a dump. One byte over and over is a poison value, not the program's data. */
@@ -101,7 +132,9 @@ const char *opaque_find(Scan *scan, Slice word)
     bool in_path = has_slash && is_in_path(scan, word);
     if (has_slash && !in_path)
         run = widen(scan, word, true);
-    if (is_token(scan, run, in_path))
-        scan_add(scan, KIND_SECRET, run);
+    if (!is_token(scan, run, in_path))
+        return run.end;
+    run = with_dotted_parts(scan, run);
+    scan_add(scan, KIND_SECRET, run);
     return run.end;
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-/* Long runs of digits with no label. Crash evidence is full of them, so randomness alone never
- * makes a secret: it takes a prefix such as vendors use, or talk of credentials nearby. */
+/* Long runs of digits with no label. Crash evidence is full of them, so it takes more than
+ * randomness to make a secret: both cases of letter, which no hash in hex has, and then a prefix
+ * such as vendors use, talk of credentials nearby, or great length with nothing to explain it. */
 
 #include "redact/scan.h"
 

@@ -10,6 +10,7 @@
 
 #define MACHINE_ID_SIZE 32
 #define SHORTEST_UNNAMED_SECRET 20
+#define SHORTEST_SECRET_IN_PATH 16
 
 static void learn_real_name(Redactor *redactor, Slice name)
 {
@@ -117,9 +118,20 @@ static bool holds_secret(Scan *scan, Slice name, Slice text)
         return true;
     if (label == LABEL_CREDENTIAL || label == LABEL_TOKEN)
         return slice_size(text) >= 8 && value_is_literal(scan, text);
+    bool is_drawn = shape_is_opaque(text, 0) || (scan_test(scan, "[A-Za-z\\d]{24,}$", text) &&
+                                                 shape_is_mixed(text) && shape_is_random(text));
     return slice_size(text) >= SHORTEST_UNNAMED_SECRET && *text.start != '/' &&
-           !slice_has_any(text, " :;,") && shape_is_opaque(text, 0) &&
-           !slice_has_part_in(name, "id path dir version hash");
+           !slice_has_any(text, " :;,") && is_drawn &&
+           !slice_has_part_in(
+               name, "id path dir version hash sha commit rev revision ref digest checksum");
+}
+
+/* A webhook's URL is its own password. */
+static void learn_path(Redactor *redactor, Slice url)
+{
+    for (Slice part; slice_split(&url, '/', &part);)
+        if (shape_is_opaque(part, SHORTEST_SECRET_IN_PATH) && !slice_has_any(part, ".:@?"))
+            learn_secret(redactor, part);
 }
 
 static void learn_variable(Redactor *redactor, const char *variable)
@@ -140,6 +152,8 @@ static void learn_variable(Redactor *redactor, const char *variable)
     else if (holds_secret(&scan, name, value) || patterns_take_failure(redactor->patterns))
         learn_secret(redactor, value);
 
+    if (slice_starts_with(value, "http"))
+        learn_path(redactor, value);
     /* A URL, a connection string or a list of options may hold one. */
     if (slice_size(value) >= 8 && (*value.start != '/' || slice_has_any(value, "=@ ")))
         learn_findings(redactor, engine_search(redactor, value, SCOPE_TEXT, &(Carry){0}), value);

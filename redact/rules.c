@@ -1,5 +1,8 @@
 #include "redact/rules.h"
 
+/* Were all of a refused value tried again at each trigger in it, time would be quadratic. */
+#define LONGEST_RETRIED 256
+
 /* Where to try a rule that looks back: past any match that ends before @trigger. */
 static const char *look_back(const Rule *rule, Scan *scan, const char *trigger)
 {
@@ -24,6 +27,8 @@ const char *rule_apply(const Rule *rule, Scan *scan, const char *at)
         if (!rule->accepts || rule->accepts(scan, match.value)) {
             scan_add(scan, rule->kind, match.value);
             end = MAX(end, match.value.end);
+        } else if (slice_size(match.value) > LONGEST_RETRIED) {
+            end = MAX(end, match.value.end - LONGEST_RETRIED);
         }
         at = match.whole.end;
     }

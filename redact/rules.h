@@ -35,5 +35,5 @@ typedef struct {
 extern const Rule secret_rules[];
 extern const Rule identifier_rules[];
 
-/* Returns the end of what it masked, or @at. */
+/* Returns where to go on from. */
 const char *rule_apply(const Rule *rule, Scan *scan, const char *at);

@@ -39,6 +39,7 @@ typedef struct {
     Scope scope;
     Patterns *patterns;
     GArray *findings;
+    bool is_public; /* inside a certificate or a public key */
 } Scan;
 
 void scan_add(Scan *scan, Kind kind, Slice place);

@@ -24,7 +24,9 @@ static bool is_drawn(G_GNUC_UNUSED Scan *scan, Slice value)
 static bool is_credential(Scan *scan, Slice value)
 {
     return value_is_literal(scan, value) && !vocabulary_is_prose(value) &&
+           !slice_starts_with(value, "AWS4-") &&
            (value_is_password_like(scan, value) || shape_is_opaque(value, 8) ||
+            (slice_size(value) >= 12 && slice_has_only(value, HEX_DIGITS)) ||
             (slice_size(value) >= 8 && slice_has_only(value, DIGITS)));
 }
 
@@ -34,6 +36,24 @@ static bool is_cookie(Scan *scan, Slice value)
     return !slice_in(name,
                      "path domain expires age samesite priority version lang locale theme tz") &&
            slice_size(value) >= 6 && !shape_is_word(value) && value_is_literal(scan, value);
+}
+
+/* MySQL's -p takes no separate value: the next word is a database. */
+static bool is_users_password(Scan *scan, Slice value)
+{
+    return value_is_literal(scan, value) && slice_size(value) >= 4 && !vocabulary_is_prose(value) &&
+           !scan_test(scan, ".*(?:mysql|mariadb)", scan_before(scan, value.start, 160));
+}
+
+static bool is_no_verb(G_GNUC_UNUSED Scan *scan, Slice word)
+{
+    return !vocabulary_is_prose(word) &&
+           !slice_in(word, "authenticate connect continue decrypt encrypt proceed protect secure");
+}
+
+static bool is_chosen(Scan *scan, Slice value)
+{
+    return shape_of(value).lower && value_is_literal(scan, value) && !vocabulary_is_prose(value);
 }
 
 static bool is_lone_token(Scan *scan, Slice value)
@@ -57,7 +77,7 @@ const Rule secret_rules[] = {
      .spares = "ssh://continuous-integration@host/repo", .accepts = is_lone_token,
      .reach = SCOPE_PATH},
     {"Oracle login", KIND_SECRET, "jdbc:oracle|sqlplus |expdp |impdp |rman ",
-     "(?:jdbc:oracle:\\w+:|\\w+ (?:-\\w+ |target )*)\\w+/([^\\s@]{1,100}+)",
+     "(?:jdbc:oracle:\\w+:|\\w+ (?:-\\w+ |target ){0,8})\\w+/([^\\s@]{1,100}+)",
      .masks = "jdbc:oracle:thin:app/«Tiger123»@db:1521/orcl\nsqlplus -s app/«tiger»@orcl",
      .spares = "jdbc:oracle:thin:@db:1521/orcl", .accepts = value_is_literal},
     {"webhook", KIND_SECRET,
@@ -118,8 +138,9 @@ const Rule secret_rules[] = {
      .masks = "«sk-{32x}»\n«AKIA{16U}»\n«hf_{34}»",
      .spares = "sk-ssh-ed25519@openssh.com\nsk-SK.UTF-8\nhf_hub_download", .accepts = is_drawn,
      .reach = SCOPE_PATH},
-    {"key with a mark inside", KIND_SECRET, ".atlasv1.", "\\.atlasv1\\.([\\w=-]{40,}+)",
-     .masks = "app.atlasv1.«{67}»", .spares = "app.atlasv1.example"},
+    {"key with a mark inside", KIND_SECRET, ".atlasv1.",
+     ".{0,80}?(\\w{14}\\.atlasv1\\.[\\w=-]{40,}+)", .looks_back = true,
+     .masks = "«{14}.atlasv1.{67}»", .spares = "app.atlasv1.example"},
     {"Discord bot", KIND_SECRET, "MTA|MTE|MTI|MTM|MTQ|NDc|NzA|ODA|OTA|OTk",
      "[MNO][\\w-]{23,27}\\.[\\w-]{6}\\.[\\w-]{27,}+", .masks = "«MTE{23}.G{5}.{38}»",
      .spares = "MTA.queue.flush"},
@@ -132,8 +153,8 @@ const Rule secret_rules[] = {
      "(?:rtmps?://[^\\s/]+/\\w+/|[\\w.-]+/(?:ws/)?(?:v\\d/)?)([\\w-]{16,}+)",
      .masks = "https://mainnet.infura.io/v3/«{32x}»\nrtmp://live.example/app/«live_{8d}_{30}»",
      .spares = "rtmp://localhost/live/test", .accepts = is_credential},
-    {"web token", KIND_SECRET, "eyJ|v2.local.|v4.local.|v4.public.|gAAAAA",
-     "eyJ[\\w-]{8,4096}+=*(?:\\.[\\w-]*+=*+){0,3}\\.[\\w-]++|(?:v\\d\\.\\w+\\.|gAAAAA)[\\w-]{40,}+=*",
+    {"web token", KIND_SECRET, "eyJ|pk.eyJ|sk.eyJ|v2.local.|v4.local.|v4.public.|gAAAAA",
+     "(?:[ps]k\\.)?eyJ[\\w-]{8,4096}+=*(?:\\.[\\w-]*+=*+){0,3}\\.[\\w-]++|(?:v\\d\\.\\w+\\.|gAAAAA)[\\w-]{40,}+=*",
      .masks = "got «eyJ{20}.eyJ{40}.{43}».\n«eyJ{20}.eyJ{12}»", .spares = "eyJ is how they begin",
      .reach = SCOPE_PATH},
     {"password hash", KIND_SECRET,
@@ -175,8 +196,8 @@ const Rule secret_rules[] = {
      .masks = "> AUTH «s3cr3t!pw»\na1 LOGIN app «Tr0ub4dor»",
      .spares = "AUTH failed\nPASS test_case_2\nPASS src/app.test.js",
      .accepts = value_is_unlike_a_name},
-    {"password piped in", KIND_SECRET, "echo |printf ",
-     "(?:echo (?:-\\w+ )?|printf (?:['\"]?%s(?:\\\\n)?['\"]? )?)(?:"
+    {"password piped in", KIND_SECRET, "echo |printf |yes ",
+     "(?:echo (?:-\\w+ )?|yes |printf (?:['\"]?%s(?:\\\\n)?['\"]? )?)(?:"
      "['\"]?[\\w.-]+:([^|]{1,200}?)['\"]? ?\\| ?(?:sudo )?chpasswd|" SHELL_WORD
      " ?\\|[^|;]{0,160}?(?:sudo (?:-\\w+ )*-\\w*S|-stdin\\b|passwd\\b|cryptsetup|-passphrase-fd|kinit|"
      "-with-token|secret-tool store|openconnect|\\blogin\\b|secret create|\\bsu\\b|-unlock))",
@@ -184,7 +205,8 @@ const Rule secret_rules[] = {
               "echo «letmein» | docker login --password-stdin",
      .spares = "echo 3 | sudo tee /proc/sys/vm/drop_caches\necho $PW | sudo -S ls",
      .accepts = value_is_literal},
-    {"password in a here-string", KIND_SECRET, "sudo -S|-stdin|cryptsetup |kinit |chpasswd ",
+    {"password in a here-string", KIND_SECRET,
+     "sudo -S|-stdin|cryptsetup |kinit |chpasswd |vncpasswd |smbpasswd |passwd ",
      "[^|;<]{1,160}<<< ?" SHELL_WORD, .masks = "sudo -S ls <<< '«open sesame»'",
      .spares = "sudo -S ls <<< \"$PW\"", .accepts = value_is_literal},
     {"pair of credentials", KIND_SECRET,
@@ -193,9 +215,64 @@ const Rule secret_rules[] = {
      "\\w+=?\\((?:[\"'][^\"']{1,200}[\"'], ?){1,2}" SQL_STRING "\\)",
      .masks = "get(url, auth=('app', '«letmein»'))", .spares = "login(user, password)",
      .accepts = value_is_literal},
-    {"user and password", KIND_SECRET, "credentials|creds|userpwd|login |auth=|auth: |user=",
+    {"user and password", KIND_SECRET, "credentials|creds|userpwd|login |auth |auth=|auth: |user=",
      "(?i)\\w+[\"']?[:= ]{1,3}[\"']?[\\w.@-]{2,64}[:/]([^\\s\"':/,;)]{6,200}+)(?![:/])",
      .masks = "login app:«Tr0ub4dor» was refused", .spares = "login app:session_2",
      .accepts = value_is_unlike_a_name},
+    {"short option of an unknown program", KIND_SECRET, " -p | -k ", " -[pPk] " SHELL_WORD,
+     .masks = "rcon -H localhost -p «creeper99» list",
+     .spares = "serve -p 8080:80\ncargo test -p tile-cache2\ncapture -p enp0s31f6",
+     .accepts = value_is_unlike_an_argument},
+    {"password after a user's option", KIND_SECRET, " -u | --user | --username ",
+     " -(?:[uU]|-user(?:name)?) [^\\s-]\\S{0,64} -p (?![\\d:.,-]+(?:/\\w+)?(?: |$)|\\w+=|-|(?:err|warning|"
+     "info|debug|crit)\\b)" SHELL_WORD,
+     .masks = "upload -u app -p «letmein» dist",
+     .spares = "run -u app -p 8080:80 web\njournalctl -u web -p err", .accepts = is_users_password},
+    {"QEMU secret", KIND_SECRET, "secret,id=", "secret,id=[^,\\s]{1,80},data=([^,\\s]++)",
+     .masks = "-object secret,id=s0,data=«letmein»,format=raw",
+     .spares = "-object secret,id=s0,file=/run/pw"},
+    {"wireless code", KIND_SECRET, ";P:", ";P:([^;]{4,64});", .masks = "WIFI:T:WPA;P:«letmein»;;",
+     .spares = "WIFI:T:nopass;P:;;"},
+    {"entry of pgpass", KIND_SECRET, ":5432:|:5433:|:*:",
+     ":[\\d*]+:[\\w*-]{1,64}:[\\w*.@-]{1,64}:(\\S++)", .masks = "db:5432:shop:app:«letmein»",
+     .spares = "db:5432: refused", .accepts = value_is_literal},
+    {"dump of a key", KIND_SECRET, "hexdump",
+     ".{0,80}?(?:PSK|PMK|PTK|GTK|[Kk]ey|[Pp]ass\\w+)\\b.{0,40}hexdump\\w*\\(len=\\d+\\): +([^\\[]{1,512})$",
+     .looks_back = true, .masks = "WPA: PMK - hexdump(len=4): «0a 1b 2c 3d»",
+     .spares = "WPA: PMK - hexdump(len=32): [REMOVED]"},
+    {"token with a bare prefix", KIND_SECRET, "pat|oy2|EAA",
+     "(?:pat[A-Za-z\\d]{14}\\.[\\da-f]{64}|oy2[a-z\\d]{43}|EAA[A-Za-z\\d]{60,}+)\\b",
+     .masks = "«pat{14}.{64x}»\n«oy2{43x}»", .spares = "pattern_matches.cold"},
+    {"hash of MySQL or NTLM", KIND_SECRET,
+     " *0| *1| *2| *3| *4| *5| *6| *7| *8| *9| *A| *B| *C| *D| *E| *F|aad3b435b51404ee",
+     " (\\*[\\dA-F]{40})\\b|aad3b435b51404ee[\\da-f]{16}:([\\da-f]{32})", .masks = "hash «*{40d}»",
+     .spares = "char *0 = 1"},
+    {"password later in a sentence", KIND_SECRET, "password|passphrase|creds|credential|login ",
+     "\\w+:? [^=(){}<>]{0,50}?(?<=[ :\"'])(?=\\S{0,40}[a-z])(?=\\S{0,40}\\d)(?=\\S{0,40}[A-Z!#$&*])"
+     "([^\\s\"'\\\\/=:,]{8,40}+)(?<![.)])(?![/=:])",
+     .masks = "creds: admin / «Sup3rS3cret»\nthe password you typed, «Tr0ub4dor», is wrong",
+     .spares = "password hashed with PBKDF2-SHA256\nlogin failed at 2027-01-04T06:00:00Z",
+     .accepts = value_is_unlike_an_argument},
+    {"password said plainly", KIND_SECRET, "password is |password to |password was ",
+     "\\w+ \\w+ ([a-z]{6,30})(?= (?:and|but|for) )", .masks = "set password to «bluebird» for now",
+     .spares = "password is required for this\npassword to authenticate and exit",
+     .accepts = is_no_verb},
+    {"answer to a prompt", KIND_SECRET, "send \"|sendline(",
+     "\\w+[ (][\"']([^\"'\\\\]{4,100})(?:\\\\[rn])?[\"']", .masks = "sendline(\"«exp3ctme»\")",
+     .spares = "send \"exit\\r\"", .accepts = value_is_unlike_an_argument},
+    {"card in a payment", KIND_SECRET, "payment|charge|visa |mastercard|pan=",
+     "\\w+\\D{1,30}(\\d(?:[ -]?\\d){12,18})\\b", .masks = "payment failed for «4242424242424242»",
+     .spares = "payment 4242424242424243 failed", .accepts = value_is_card},
+    {"X11 cookie", KIND_SECRET, "MIT-MAGIC", "MIT-MAGIC-COOKIE-1 +([\\da-f]{32})",
+     .masks = "MIT-MAGIC-COOKIE-1  «{32x}»", .spares = "Invalid MIT-MAGIC-COOKIE-1 key"},
+
+    {"password of a plain protocol", KIND_SECRET, "IDENTIFY |> PASS |: PASS ",
+     "(?:IDENTIFY (?:\\S+ )?|(?:>|(?<=command|cmd|ftp):) PASS )(\\S{4,100})$",
+     .masks = "NickServ :IDENTIFY «letmein»\n---> PASS «letmein»",
+     .spares = "failed command: IDENTIFY DEVICE", .accepts = is_chosen},
+    {"argument of a connection", KIND_SECRET, "connect(|open(|bind(|bind_s(",
+     "\\w+\\((?:[\"'][^\"']{1,200}[\"'], ?){1,3}?[\"']([^\"']{8,100})[\"'][,)](?! ?[\"'])",
+     .masks = "connect(\"db\", \"app\", \"«Pl4inArg!»\")",
+     .spares = "connect(\"db\", \"app\", \"tiles_2024\")", .accepts = value_is_unlike_an_argument},
     {0},
 };

@@ -12,7 +12,8 @@ static const char stand_in[] =
     "|\\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\\d|\\{.*|\\([a-z<].*|env:\\w+)|`[a-z]+ .*"    /* variables */
     "|\\{\\{.*|#?\\{[\\w.:!?\\[\\]]*\\}|<%.*|%[A-Z_]+%|@[A-Z_]+@"                   /* templates */
     "|%(?:\\(\\w+\\))?[-#.*\\d]*l{0,2}[a-z](?:\\\\[nr]|\\W)*"                       /* formats */
-    "|@?0x[[:xdigit:]]{1,16}"                                                       /* pointers */
+    "|(?:[A-Z][a-z]+ )?(?:%s|\\{\\d?\\})(?::(?:%s|\\{\\d?\\}))*"
+    "|@?0x[[:xdigit:]]{1,16}" /* pointers */
     "|(?:file:/*|@)?(?:~|\\.\\.?|\\$\\w+)?/(?:[a-z.][a-z\\d._-]*|Users)(?:/[\\w.@<>~ +-]*)*"
     "|(?:~|\\.\\.?)/\\S*|[A-Z]:\\\\[\\w\\\\. -]+|(?:env|fd|file):[\\w./-]+"
     "|[\\w./-]+\\.(?:pem|key|crt|pub|p12|pfx|jks|gpg|json|ya?ml|txt|conf|env|keytab))$";
@@ -32,6 +33,8 @@ static const char expression[] =
     "{1,8}?(?:\\((?:$|[)\"'&*]|[a-z_.>-]+(?:[,()]|$))|\\[(?:$|[\"']|\\w{0,12}\\])|<[A-Za-z&:]+(?:[>,<]|$))"
     "|[&*]*(?:[a-z_]\\w*(?:->|::)|(?:self|this|cfg|conf|config|args|opts|options|settings|os|env|req|"
     "request|ctx|params|process|user|data|form|creds?)\\.)[A-Za-z_][\\w.>:-]*$"
+    "|\\(?(?:[a-z_]{2,}\\d{0,2}\\.)+[A-Za-z_]\\w*\\(|\\w+\\.[a-z_]+\\(|[a-z]+(?:_[a-z\\d]+)+\\(|[A-Za-z_]{4,}\\(\\)"
+    "|[a-z_]+\\[-?\\d*:|(?:None|NULL|null|nil)\\):?$"
     "|[&*]+[a-z_]+$|\\((?:const |unsigned )?[a-z_]+(?: ?\\*+\\)?|\\)(?![\\d!@#]+$)|$)";
 
 /* What a form or a validator says of a field. */
@@ -82,6 +85,25 @@ bool value_is_unlike_a_name(Scan *scan, Slice text)
             !scan_test(scan, "[A-Za-z\\d]+(?:[_./: -]+[A-Za-z\\d]+)+$|Test[A-Z]", text));
 }
 
+/* backup2026, main2.c */
+static bool is_numbered_word(Slice text)
+{
+    Slice rest = text;
+    Slice first;
+    return !shape_of(text).upper && slice_next_part(&rest, &first) &&
+           (slice_has_any(text, ".") ||
+            (vocabulary_is_word(first) && slice_has_only(rest, DIGITS)));
+}
+
+bool value_is_unlike_an_argument(Scan *scan, Slice text)
+{
+    return slice_size(text) >= 8 && !slice_has_any(text, "/=:,; ") && *text.start != '-' &&
+           !is_numbered_word(text) && !slice_has_only(text, HEX_DIGITS "-.") &&
+           value_is_unlike_a_name(scan, text) &&
+           !scan_test(scan, "(?:lib|python|build|en[ops]|wl[ap]|veth|nvme|tty)[\\w.-]*$|.*@.*\\.",
+                      text);
+}
+
 /* After a colon or a spaced equals sign, where messages and source code are as likely. */
 static bool is_loose_password(Scan *scan, const Value *value)
 {
@@ -96,7 +118,8 @@ static bool is_loose_password(Scan *scan, const Value *value)
     if (slice_in_exactly(text, "secret password root default") && !char_in(next, ",)"))
         return true;
     if (shape_is_word(text))
-        return !vocabulary_is_prose(text) && !scan_test(scan, "E[A-Z]+$|PASS", text) &&
+        return !vocabulary_is_prose(text) && !slice_in_exactly(text, "passwd pwd pw") &&
+               !scan_test(scan, "E[A-Z]+$|PASS", text) &&
                !(char_in(next, ",)") && label_classify(text, (Slice){0}));
     return !slice_has_any(text, "./:") && shape_of(text).lower && !has_prose_part(text) &&
            !(slice_has_any(text, "_") && label_classify(text, (Slice){0}));
@@ -125,6 +148,8 @@ static bool is_password(Scan *scan, const Value *value)
         return shape_of(text).lower &&
                (!vocabulary_is_word(text) || vocabulary_is_role_word(text) ||
                 slice_in(text, "secret password"));
+    if (value->link == LINK_ARGUMENT && !slice_has_any(text, "<|") && shape_of(text).lower)
+        return text.end[-1] != ':';
     if (value->link != LINK_ASSIGNED)
         return is_loose_password(scan, value);
 
@@ -178,7 +203,10 @@ static bool is_key(Scan *scan, const Value *value)
 bool value_is_person(Scan *scan, Slice text)
 {
     return !vocabulary_is_prose(text) && !vocabulary_is_role(text) &&
-           scan_test(scan, "(?:\\w+\\\\+)?[A-Za-z\\x80-\\xff][\\w\\x80-\\xff.'-]{1,39}$", text);
+           scan_test(
+               scan,
+               "(?!(?:org|com|net|io)\\.)(?:\\w+\\\\+)?[A-Za-z\\x80-\\xff][\\w\\x80-\\xff.'-]{1,39}$",
+               text);
 }
 
 bool value_is_card(Scan *scan, Slice text)
@@ -224,7 +252,8 @@ static bool is_identifier(Scan *scan, const Value *value)
                !vocabulary_is_common(text) && scan_test(scan, "[A-Za-z][A-Za-z\\d-]{2,62}$", text);
     case LABEL_WIFI:
         if (!is_tied)
-            return !vocabulary_is_prose(text) && !(shape_is_word(text) && value->continues) &&
+            return !vocabulary_is_prose(text) && text.end[-1] != ':' &&
+                   !(shape_is_word(text) && value->continues) &&
                    shape_of(text).lower + shape_of(text).upper > 2;
         return !(is_said && vocabulary_is_prose(text) && !slice_in(text, "home guest")) &&
                !slice_in(text, "off/any ssid") && !slice_has_only(text, DIGITS);
@@ -256,7 +285,7 @@ static bool is_sensitive_as_labelled(Scan *scan, const Value *value)
         return is_password(scan, value);
     case LABEL_PASS:
         if (value->quoted && value->link != LINK_ADJACENT && !slice_has_any(text, " _.-") &&
-            slice_size(text) >= 6)
+            slice_size(text) >= 3)
             return !vocabulary_is_word(text) && !scan_test(scan, technical, text);
         if (slice_has_any(text, " ") && value->link == LINK_ADJACENT)
             return false;
@@ -269,7 +298,8 @@ static bool is_sensitive_as_labelled(Scan *scan, const Value *value)
     case LABEL_PARAMETER:
         return value->in_url && is_key(scan, value);
     case LABEL_PIN:
-        return scan_test(scan, value->link == LINK_ADJACENT ? "\\d{4,8}$" : "\\d(?:-?\\d){2,11}$",
+        return (value->in_url && is_key(scan, value)) ||
+               scan_test(scan, value->link == LINK_ADJACENT ? "\\d{4,8}$" : "\\d(?:-?\\d){2,11}$",
                          text);
     case LABEL_CARD:
         return value_is_card(scan, text) ||

@@ -33,6 +33,9 @@ bool value_is_password_like(Scan *scan, Slice text);
 /* Like a password, and not a name with a number in it: test_case_2, db-credentials-v2. */
 bool value_is_unlike_a_name(Scan *scan, Slice text);
 
+/* Like a password, and like nothing else that follows an option: a port, a path, a device. */
+bool value_is_unlike_an_argument(Scan *scan, Slice text);
+
 /* A login that may be a person's. */
 bool value_is_person(Scan *scan, Slice text);
 

@@ -60,6 +60,9 @@ static const char prose[] =
     "whether which while whitespace who why window with within without won't worker would "
     "write written yet yield you your";
 
+static const char jargon[] =
+    "amd64 anybody anyone arm64 armhf attribute bus connect consent cpu dns everyone future gid gpu i386 nonexistent override presence product quota results shutdown site somebody ssh ssl startup tcp tls udp x86_64";
+
 static const char system_accounts[] =
     "adm apache avahi backup bin bind chrony colord cups-pk-helper daemon dbus debian-exim "
     "debian-gdm dnsmasq dovecot flatpak fwupd-refresh games gdm gdm3 geoclue git "
@@ -114,7 +117,8 @@ static bool is_inflected(Slice word)
 
 bool vocabulary_is_prose(Slice word)
 {
-    return vocabulary_is_state(word) || slice_in(word, prose) || is_inflected(word);
+    return vocabulary_is_state(word) || slice_in(word, prose) || slice_in(word, jargon) ||
+           is_inflected(word);
 }
 
 bool vocabulary_is_system_account(Slice name)

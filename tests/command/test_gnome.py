@@ -29,12 +29,12 @@ def eventually(condition, what):
 def test_button_opens_a_terminal_with_the_agent(session):
     bed, gnome = session.bed, session.desktop
     gnome.start_shell()
-    program = compile_victim(SOURCE / "demo/tiles.c", "tilecache", "clang",
+    program = compile_victim(SOURCE / "demo/tiles.c", "tiles", "clang",
                              ["-g", "-O1", f"-fdebug-compilation-dir={TESTER.home}/src"])
-    crash = bed.crash(bed.write(f"{TESTER.home}/src/tilecache", program), "--token",
+    crash = bed.crash(bed.write(f"{TESTER.home}/src/tiles", program), "--token",
                       "made-up-7Hq2vXk9", env={"G_DEBUG": None, "G_SLICE": None})
     gnome.expand_banner()
-    assert session.titles() == ["tilecache crashed"]
+    assert session.titles() == ["tiles crashed"]
     gnome.screenshot("notification", (340, 0, 600, 200))
     assert not session.asked()
 
@@ -46,6 +46,7 @@ def test_button_opens_a_terminal_with_the_agent(session):
     assert "/pulsar-agent-" in asked["cgroup"]
     eventually(lambda: gnome.focused_program() == "gnome-terminal-server", "the terminal's focus")
     assert not gnome.has_banner()
+    gnome.point_at((100, 400))
     gnome.screenshot("terminal", (252, 160, 776, 516))
 
 
@@ -78,6 +79,7 @@ def test_killed_watcher_leaves_no_dead_button(session):
     session.bed.systemctl("kill", "--signal=KILL", SERVICE)
     eventually(lambda: not gnome.has_banner(), "the banner to go")
 
+    gnome.point_at((640, 400))  # a banner that appears under the pointer stays folded
     crash = session.crash("second")
     gnome.expand_banner()
     gnome.click_at(FIRST_BUTTON)

@@ -32,8 +32,8 @@ def eventually(condition, what):
     return wait_for(condition, what, timeout=300)
 
 
-def shown(vm, user=TESTER):
-    return re.findall(r"summary: '(.*)'", vm.shell("cat shown || true", user=user).stdout)
+def shown(vm, user=TESTER, part="summary"):
+    return re.findall(f"{part}: '(.*)'", vm.shell("cat shown || true", user=user).stdout)
 
 
 def crash(vm, command, user=TESTER):
@@ -70,7 +70,7 @@ def test_two_users_through_a_logout_and_a_reboot(vm):
     # Each user hears of their own crashes, and of no other's.
     pid = crash(vm, "tiles")
     eventually(lambda: shown(vm) == ["tiles crashed"], "the first notification")
-    assert "body: 'Write through a null pointer · SIGSEGV'" in vm.run("cat", "shown").stdout
+    assert shown(vm, part="body") == ["Write through a null pointer · SIGSEGV"]
     assert watcher_state(vm, NEIGHBOUR) == "inactive"
     refused = vm.pulsar("report", "--crash", pid, user=NEIGHBOUR, check=False)
     assert (refused.returncode, refused.stdout) == (1, "")

@@ -20,41 +20,48 @@ static bool add(const Settings *settings, Login *login, Agent *agent, GError **e
     return connect_agent(agent, receipt, output_line, error);
 }
 
-static int run_add(Call *call, GError **error)
+static bool take_away(G_GNUC_UNUSED const Settings *settings, G_GNUC_UNUSED Login *login,
+                      Agent *agent, GError **error)
 {
-    if (!call_parse(call, NULL, 1, 1, error))
-        return EXIT_FAILURE;
-    g_autoptr(Settings) settings = settings_load(error);
-    g_autoptr(Login) login = login_new();
-    g_autoptr(Agent) agent =
-        settings ? agent_find(settings, login, call_operands(call)[0], error) : NULL;
-    return agent && add(settings, login, agent, error) ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-static int run_remove(Call *call, GError **error)
-{
-    if (!call_parse(call, NULL, 1, 1, error))
-        return EXIT_FAILURE;
-    g_autoptr(Settings) settings = settings_load(error);
-    g_autoptr(Login) login = login_new();
-    g_autoptr(Agent) agent =
-        settings ? agent_find(settings, login, call_operands(call)[0], error) : NULL;
-    g_autoptr(Receipt) receipt = agent ? receipt_open(agent->name, error) : NULL;
+    g_autoptr(Receipt) receipt = receipt_open(agent->name, error);
     if (!receipt)
-        return EXIT_FAILURE;
+        return false;
 
     const char *installation = agent->path ? receipt_installation(agent->name, agent->path) : NULL;
     if (!receipt_length(receipt))
         output_line("Pulsar has added nothing for %s.", agent->label);
     if (!receipt_undo_after(receipt, 0, output_line, error))
-        return EXIT_FAILURE;
+        return false;
 
     if (agent->path && !installation)
         output_line("Kept %s, which Pulsar did not install", agent->path);
     else if (g_strcmp0(installation, "toolbox") == 0)
         output_line("Kept the toolbox, which may hold more; to remove it: toolbox rm --force %s",
                     TOOLBOX_NAME);
-    return EXIT_SUCCESS;
+    return true;
+}
+
+typedef bool (*Change)(const Settings *settings, Login *login, Agent *agent, GError **error);
+
+static int change_named_agent(Call *call, Change change, GError **error)
+{
+    if (!call_parse(call, NULL, 1, 1, error))
+        return EXIT_FAILURE;
+    g_autoptr(Settings) settings = settings_load(error);
+    g_autoptr(Login) login = login_new();
+    g_autoptr(Agent) agent =
+        settings ? agent_find(settings, login, call_operands(call)[0], error) : NULL;
+    return agent && change(settings, login, agent, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int run_add(Call *call, GError **error)
+{
+    return change_named_agent(call, add, error);
+}
+
+static int run_remove(Call *call, GError **error)
+{
+    return change_named_agent(call, take_away, error);
 }
 
 const Command agent_add_command = {

@@ -10,6 +10,11 @@
 #define GATE_INSIDE "/run/pulsar/gate"
 #define GATE_INSIDE_BIN GATE_INSIDE "/bin"
 
+/* The names under which `pulsar` is a client of the gate, or the hook that holds a push back. */
+#define GATE_GH "gh"
+#define GATE_REMOTE_HELPER "git-remote-pulsar"
+#define GATE_HOOK "pre-push"
+
 typedef enum {
     GATE_PUSH_OFF,
     GATE_PUSH_BRANCHES, /* any but the remote's default */

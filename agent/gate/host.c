@@ -1,0 +1,117 @@
+#include "agent/gate/host.h"
+
+#include <stdlib.h>
+
+#include "agent/gate/store.h"
+
+bool path_is_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return g_str_has_prefix(path, folder) && (length == 1 || !path[length] || path[length] == '/');
+}
+
+bool gate_host_exposes(const GateHost *host, const char *path)
+{
+    /* Every step counts: a link in the project can be pointed anywhere. */
+    g_autofree char *step = g_strdup(path);
+    for (char *slash = step + strlen(step); slash; slash = strrchr(step, '/')) {
+        *slash = '\0';
+        g_autofree char *real = realpath(step, NULL);
+        for (char **folder = host->writable; real && *folder; folder++)
+            if (path_is_within(real, *folder))
+                return true;
+    }
+    return false;
+}
+
+char **git_environment_add(char **environment, const char *key, const char *value)
+{
+    guint64 count =
+        g_ascii_strtoull(g_environ_getenv(environment, "GIT_CONFIG_COUNT") ?: "0", NULL, 10);
+    g_autofree char *key_name = g_strdup_printf("GIT_CONFIG_KEY_%" G_GUINT64_FORMAT, count);
+    g_autofree char *value_name = g_strdup_printf("GIT_CONFIG_VALUE_%" G_GUINT64_FORMAT, count);
+    g_autofree char *total = g_strdup_printf("%" G_GUINT64_FORMAT, count + 1);
+    environment = g_environ_setenv(environment, key_name, key, true);
+    environment = g_environ_setenv(environment, value_name, value, true);
+    return g_environ_setenv(environment, "GIT_CONFIG_COUNT", total, true);
+}
+
+char *git_config_quote(const char *text)
+{
+    GString *quoted = g_string_new(text);
+    g_string_replace(quoted, "\\", "\\\\", 0);
+    g_string_replace(quoted, "\"", "\\\"", 0);
+    return g_string_free(quoted, false);
+}
+
+/* direnv and npm put folders of the project on PATH, where the sandbox could plant a `git`. */
+static char *trusted_path(const GateHost *host)
+{
+    g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: "", ":", -1);
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (char **folder = folders; *folder; folder++)
+        if (g_path_is_absolute(*folder) && !gate_host_exposes(host, *folder))
+            g_string_append_printf(path, "%s%s", path->len ? ":" : "", *folder);
+    return g_strdup(path->len ? path->str : "/usr/bin:/bin");
+}
+
+char **gate_host_environment(const GateHost *host)
+{
+    /* The first would turn git to another repository, the others print credentials. */
+    static const char *const dropped[] = {
+        "GIT_DIR=",
+        "GIT_WORK_TREE=",
+        "GIT_COMMON_DIR=",
+        "GIT_INDEX_FILE=",
+        "GIT_OBJECT_DIRECTORY=",
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES=",
+        "GIT_NAMESPACE=",
+        "GIT_CONFIG=",
+        "GIT_TRACE",
+        "GIT_CURL_VERBOSE=",
+    };
+    g_auto(GStrv) all = g_get_environ();
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (char **variable = all; *variable; variable++) {
+        bool drop = false;
+        for (size_t i = 0; i < G_N_ELEMENTS(dropped); i++)
+            drop = drop || g_str_has_prefix(*variable, dropped[i]);
+        if (!drop)
+            g_strv_builder_add(kept, *variable);
+    }
+    g_autofree char *path = trusted_path(host);
+    char **environment = g_environ_setenv(g_strv_builder_end(kept), "PATH", path, true);
+    return g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", true);
+}
+
+GateHost *gate_host_new(const GateOptions *options)
+{
+    g_autoptr(GStrvBuilder) writable = g_strv_builder_new();
+    g_strv_builder_add(writable, options->project);
+    for (const char *const *path = options->writable; path && *path; path++) {
+        g_autofree char *real = realpath(*path, NULL);
+        g_strv_builder_add(writable, real ?: *path);
+    }
+
+    GateHost *host = g_new(GateHost, 1);
+    *host = (GateHost){
+        .project = g_strdup(options->project),
+        .git_dir = g_strdup(options->git_dir),
+        .writable = g_strv_builder_end(writable),
+        .push = options->push,
+        .read_only = options->read_only,
+        .store = gate_store_folder(options->project),
+    };
+    return host;
+}
+
+void gate_host_free(GateHost *host)
+{
+    g_free(host->project);
+    g_free(host->git_dir);
+    g_strfreev(host->writable);
+    g_free(host->store);
+    g_free(host->folder);
+    json_decref(host->pins);
+    g_free(host);
+}

@@ -1,0 +1,36 @@
+#pragma once
+
+/* What the host's side of one session knows. */
+
+#include "agent/gate/gate.h"
+#include "base/json.h"
+
+typedef struct {
+    char *project;
+    char *git_dir;
+    char **writable; /* the project first */
+    GatePush push;
+    bool read_only;
+
+    char *store;  /* the project's folder on the host */
+    char *folder; /* the session's, once it has one */
+    json_t *pins;
+} GateHost;
+
+GateHost *gate_host_new(const GateOptions *options);
+void gate_host_free(GateHost *host);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GateHost, gate_host_free)
+
+/* Whether the sandbox can change what the absolute @path leads to. */
+bool gate_host_exposes(const GateHost *host, const char *path);
+
+/* The user's environment, less whatever leads to a place that the sandbox can write. */
+char **gate_host_environment(const GateHost *host);
+
+/* Adds one setting to git's environment, where other users cannot read it. Takes @environment. */
+char **git_environment_add(char **environment, const char *key, const char *value);
+
+/* @text as it must stand between double quotes in a git configuration file. */
+char *git_config_quote(const char *text);
+
+bool path_is_within(const char *path, const char *folder);

@@ -1,0 +1,257 @@
+#include "agent/gate/remote-helper.h"
+
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "agent/gate/channel.h"
+#include "agent/gate/job.h"
+#include "agent/gate/request.h"
+#include "base/error.h"
+
+#define BLOCK_SIZE 65536
+
+typedef struct {
+    const char *remote;
+    const char *url;
+    Fd gate;
+    bool dry_run;
+    bool wants_format;
+    bool pushed;
+    GString *tips;      /* of the mirror's branches, a line each */
+    json_t *updates;
+} Helper;
+
+static void helper_clear(Helper *helper)
+{
+    fd_close(helper->gate);
+    g_string_free(helper->tips, true);
+    json_decref(helper->updates);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Helper, helper_clear)
+
+static json_t *open_remote(Helper *helper, const char *purpose, GError **error)
+{
+    helper->gate = channel_connect(error);
+    if (helper->gate < 0)
+        return NULL;
+    return channel_call(helper->gate,
+                        json_pack("{sssoso}", "do", purpose, "remote", json_text(helper->remote),
+                                  "url", json_text(helper->url)),
+                        error);
+}
+
+static void copy_stream(Fd from, Fd to)
+{
+    char block[BLOCK_SIZE];
+    for (ssize_t count; (count = read(from, block, sizeof block)) > 0;)
+        if (!fd_write_all(to, block, (size_t)count))
+            return;
+}
+
+static void *copy_to_gate(void *gate)
+{
+    copy_stream(STDIN_FILENO, GPOINTER_TO_INT(gate));
+    (void)shutdown(GPOINTER_TO_INT(gate), SHUT_WR);
+    return NULL;
+}
+
+/* From here on git talks to upload-pack in the mirror. */
+static bool fetch(Helper *helper, GError **error)
+{
+    g_autoptr(json_t) ready = open_remote(helper, "fetch", error);
+    if (!ready)
+        return false;
+    (void)puts("");
+    (void)fflush(stdout);
+    GThread *upward = g_thread_new("to-gate", copy_to_gate, GINT_TO_POINTER(helper->gate));
+    copy_stream(helper->gate, STDOUT_FILENO);
+    (void)!freopen("/dev/null", "w", stdout); /* or git would wait for more, and we for git */
+    g_thread_join(upward);
+    return true;
+}
+
+/* The mirror may be behind, so git is told no branch's value. It then settles nothing by itself,
+ * and each verdict, even "up to date", is the remote's. */
+static bool list(Helper *helper, GError **error)
+{
+    g_autoptr(json_t) answer = open_remote(helper, "list", error);
+    if (!answer)
+        return false;
+    if (helper->wants_format)
+        (void)printf(":object-format %s\n", json_get_text(answer, "object_format"));
+    g_auto(GStrv) lines = g_strsplit(json_get_text(answer, "branches"), "\n", -1);
+    for (char **line = lines; *line && **line; line++) {
+        int length = (int)strcspn(*line, " ");
+        g_string_append_printf(helper->tips, "%.*s\n", length, *line);
+        (void)printf("?%s\n", *line + length);
+    }
+    (void)puts("");
+    return true;
+}
+
+/* [+]SOURCE:REF. A plus is dropped: a push that needs no force passes, and any other is refused. */
+static void add_update(Helper *helper, const char *refspec)
+{
+    refspec += *refspec == '+';
+    const char *colon = strrchr(refspec, ':') ?: refspec;
+    json_t *update = json_pack("{so}", "ref", json_text(colon + (*colon == ':')));
+    if (colon > refspec)
+        json_take_text(update, "source", g_strndup(refspec, (size_t)(colon - refspec)));
+    json_array_append_new(helper->updates, update);
+}
+
+static char *run_git(const char *const *argv, const char *input, Fd output, GError **error)
+{
+    return job_run(&(JobOptions){.argv = argv, .folder = ".", .text = input, .output = output}, -1,
+                   error);
+}
+
+/* Fills in each commit, and returns what pack-objects must be told. */
+static char *resolve(const Helper *helper, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    json_each (update, helper->updates)
+        if (json_get_text(update, "source"))
+            g_string_append_printf(names, "%s\n", json_get_text(update, "source"));
+    g_string_append(names, helper->tips->str);
+    const char *argv[] = {"git", "cat-file", "--batch-check=%(objectname)", "--buffer", NULL};
+    g_autofree char *found = run_git(argv, names->str, 0, error);
+    if (!found)
+        return NULL;
+
+    g_auto(GStrv) lines = g_strsplit(found, "\n", -1);
+    char **line = lines;
+    GString *revisions = g_string_new(NULL);
+    json_each (update, helper->updates) {
+        if (!json_get_text(update, "source") || !*line)
+            continue;
+        json_set_text(update, "commit", *line);
+        if (g_str_has_prefix(json_get_text(update, "ref"), BRANCH_PREFIX))
+            g_string_append_printf(revisions, "%s\n", *line);
+        line++;
+    }
+    for (; *line && **line; line++)
+        if (!strchr(*line, ' ')) /* "NAME missing" */
+            g_string_append_printf(revisions, "^%s\n", *line);
+    return g_string_free(revisions, false);
+}
+
+/* The upstream is set for a branch by its name. */
+static void name_head(json_t *update)
+{
+    const char *source = json_get_text(update, "source");
+    if (g_strcmp0(source, "HEAD") != 0 && g_strcmp0(source, "@") != 0)
+        return;
+    const char *argv[] = {"git", "symbolic-ref", "--quiet", "HEAD", NULL};
+    g_autofree char *branch = run_git(argv, NULL, 0, NULL);
+    if (branch)
+        json_set_text(update, "source", g_strchomp(branch));
+}
+
+static json_t *send_pack(const Helper *helper, const char *revisions, GError **error)
+{
+    const char *argv[] = {"git",    "pack-objects",        "--revs",  "--stdout",
+                          "--thin", "--delta-base-offset", "--quiet", NULL};
+    g_autoptr(Job) job = job_start(&(JobOptions){.argv = argv,
+                                                 .folder = ".",
+                                                 .text = revisions,
+                                                 .output = helper->gate,
+                                                 .complaints = STDERR_FILENO},
+                                   error);
+    if (!job)
+        return NULL;
+    /* If it fails, the gate sees a pack cut short, and says so. */
+    (void)job_wait(job, -1);
+    (void)shutdown(helper->gate, SHUT_WR);
+    return channel_call(helper->gate, NULL, error);
+}
+
+static bool push(Helper *helper, GError **error)
+{
+    helper->pushed = true;
+    g_autofree char *revisions = resolve(helper, error);
+    if (!revisions)
+        return false;
+    json_each (update, helper->updates)
+        name_head(update);
+
+    g_autoptr(json_t) first = channel_call(
+        helper->gate,
+        json_pack("{sssOsb}", "do", "push", "updates", helper->updates, "dry_run", helper->dry_run),
+        error);
+    g_autoptr(json_t) answer = json_get_bool(first, "send_pack")
+                                   ? send_pack(helper, revisions, error)
+                                   : json_incref(first);
+    if (!answer)
+        return false;
+
+    json_each (update, json_object_get(answer, "updates")) {
+        const char *result = json_get_text(update, "result");
+        if (g_str_equal(result, "ok"))
+            (void)printf("ok %s\n", json_get_text(update, "ref"));
+        else
+            (void)printf("error %s %s\n", json_get_text(update, "ref"), result);
+        if (json_get_text(update, "old"))
+            (void)printf("option old-oid %s\n", json_get_text(update, "old"));
+    }
+    (void)puts("");
+    return true;
+}
+
+static void set_option(Helper *helper, const char *option)
+{
+    if (g_str_has_prefix(option, "dry-run "))
+        helper->dry_run = g_str_has_suffix(option, " true");
+    else if (g_str_has_prefix(option, "object-format"))
+        helper->wants_format = true;
+    else if (!g_str_has_prefix(option, "cas ") && !g_str_has_prefix(option, "force-if-includes ")) {
+        (void)puts("unsupported");
+        return;
+    }
+    (void)puts("ok");
+}
+
+static bool obey(Helper *helper, const char *command, GError **error)
+{
+    if (g_str_equal(command, "capabilities"))
+        (void)puts("connect\npush\noption\nobject-format\n");
+    else if (g_str_has_prefix(command, "option "))
+        set_option(helper, command + strlen("option "));
+    else if (g_str_equal(command, "connect git-receive-pack"))
+        (void)puts("fallback");
+    else if (g_str_equal(command, "list for-push"))
+        return list(helper, error);
+    else if (g_str_has_prefix(command, "push "))
+        add_update(helper, command + strlen("push "));
+    else if (!*command && json_array_size(helper->updates) > 0 && !helper->pushed)
+        return push(helper, error);
+    else if (*command)
+        return fail(error, PULSAR_ERROR_DENIED, "the gate only fetches and pushes");
+    return true;
+}
+
+bool remote_helper_run(const char *remote, const char *url, GError **error)
+{
+    g_auto(Helper) helper = {
+        .remote = remote,
+        .url = url,
+        .gate = -1,
+        .tips = g_string_new(NULL),
+        .updates = json_array(),
+    };
+    g_autofree char *line = NULL;
+    for (size_t size = 0; getline(&line, &size, stdin) > 0;) {
+        line[strcspn(line, "\n")] = '\0';
+        if (g_str_equal(line, "connect git-upload-pack"))
+            return fetch(&helper, error);
+        if (!obey(&helper, line, error))
+            return false;
+        (void)fflush(stdout);
+    }
+    if (helper.gate >= 0 && !helper.pushed)
+        (void)fputs("pulsar: nothing was pushed (the gate never forces, and so gives "
+                    "--force-with-lease no lease)\n",
+                    stderr);
+    return true;
+}

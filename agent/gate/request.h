@@ -1,0 +1,25 @@
+#pragma once
+
+/* What a sandbox may ask of the gate. "do" names the request:
+ *
+ *   fetch         remote, url; git's upload-pack protocol follows the answer
+ *   list          remote, url; answered with the branches, and followed by:
+ *   push          updates [{ref, commit, source}], dry_run; then a pack, if the answer asks for one
+ *   pull-request  head, base, title, body, draft, fill
+ *   escape        command [word], folder, reason, wait (seconds) */
+
+#include "base/json.h"
+
+#define REQUEST_LIMIT ((size_t)1024 * 1024)
+
+/* GitHub's, in characters. */
+#define REQUEST_TITLE_LIMIT 256
+#define REQUEST_BODY_LIMIT 65536
+
+#define BRANCH_PREFIX "refs/heads/"
+
+/* After this, each member has its type and is within its limit. */
+bool request_check(const json_t *request, GError **error);
+
+/* Whether git takes @name as a branch, and can mistake it for nothing else. */
+bool branch_name_is_valid(const char *name);

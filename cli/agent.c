@@ -129,6 +129,8 @@ const Command agent_command = {
             &agent_remove_command,
             &guide_command,
             &agent_run_command,
+            &agent_escape_command,
+            &agent_permissions_command,
             &agent_guard_command,
             &agent_model_command,
             NULL,

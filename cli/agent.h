@@ -6,6 +6,8 @@
 
 extern const Command agent_add_command;
 extern const Command agent_ask_command;
+extern const Command agent_escape_command;
+extern const Command agent_permissions_command;
 extern const Command agent_remove_command;
 extern const Command agent_guard_command;
 extern const Command agent_model_command;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/gate.h"
 #include "cli/output.h"
 #include "config.h"
 
@@ -57,7 +58,8 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     }
 
     g_autoptr(GError) error = NULL;
-    int status = command_dispatch(&pulsar_command, argv + 1, &error);
+    const Command *root = gate_find_alias(argv[0]) ?: &pulsar_command;
+    int status = command_dispatch(root, argv + 1, &error);
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))
         fail_errno(&error, errno, "cannot write the output");
     if (!error)

@@ -1,7 +1,5 @@
 #include "agent/gate/address.h"
 
-#include "agent/gate/gate.h"
-
 /* Shorter names are people's; tokens that stand in a name's place are longer. */
 #define SHORTEST_TOKEN 16
 
@@ -20,7 +18,7 @@ char *address_strip(const char *text)
     return replace_all(text, "(?:https?|ftps?)://\\K[^/\\s]*@|://[^/\\s:@]*\\K:[^/\\s]*(?=@)", "");
 }
 
-char *gate_conceal(const char *text)
+char *address_conceal_config(const char *text)
 {
     g_autofree char *stripped = address_strip(text);
     g_autofree char *concealed =

@@ -8,6 +8,9 @@
 /* @text without the credentials of any URL in it. */
 char *address_strip(const char *text);
 
+/* The @text of a git configuration file without its credentials; NULL if it has none. */
+char *address_conceal_config(const char *text);
+
 /* Adds each spelling of the credential in @url, if it has one, to @secrets. */
 void address_add_secrets(const char *url, GPtrArray *secrets);
 

@@ -102,7 +102,7 @@ bool channel_closed(Fd channel, int timeout_ms)
 
 Fd channel_connect(GError **error)
 {
-    const struct sockaddr_un address = {AF_UNIX, GATE_INSIDE "/socket"};
+    const struct sockaddr_un address = {AF_UNIX, GATE_SOCKET};
     g_auto(Fd) channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (channel >= 0 && connect(channel, (const struct sockaddr *)&address, sizeof address) == 0)
         return g_steal_fd(&channel);

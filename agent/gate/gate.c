@@ -1,12 +1,9 @@
 #include "agent/gate/gate.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,60 +15,18 @@
 #include "base/error.h"
 #include "base/paths.h"
 
-#define SESSION_PREFIX "session-"
-
-struct Gate {
+typedef struct {
     GateHost *host;
-    char *git_config;
-    Fd folder; /* locked while the session lasts */
     pid_t server;
-};
+} Gate;
 
-static const char *const links[] = {"bin/" GATE_GH, "bin/" GATE_REMOTE_HELPER, GATE_HOOK};
-
-static void remove_session(const char *path, Fd folder)
+static Fd listen_at(const char *path)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(links); i++)
-        (void)unlinkat(folder, links[i], 0);
-    (void)unlinkat(folder, "socket", 0);
-    (void)unlinkat(folder, "bin", AT_REMOVEDIR);
-    (void)rmdir(path);
-}
-
-static void remove_killed_sessions(const char *store)
-{
-    g_autoptr(GDir) entries = g_dir_open(store, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        if (!g_str_has_prefix(name, SESSION_PREFIX))
-            continue;
-        g_autofree char *path = g_build_filename(store, name, NULL);
-        g_auto(Fd) folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        if (folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0)
-            remove_session(path, folder);
-    }
-}
-
-static bool make_session(Gate *gate)
-{
-    char *path = gate->host->folder =
-        g_build_filename(gate->host->store, SESSION_PREFIX "XXXXXX", NULL);
-    gate->folder = g_mkdtemp(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (gate->folder < 0 || flock(gate->folder, LOCK_EX) < 0 ||
-        mkdirat(gate->folder, "bin", 0700) < 0)
-        return false;
-
-    g_autofree char *pulsar = paths_program(PROGRAM_PULSAR);
-    for (size_t i = 0; i < G_N_ELEMENTS(links); i++)
-        if (symlinkat(pulsar, gate->folder, links[i]) < 0)
-            return false;
-    return true;
-}
-
-static Fd listen_in(Fd folder)
-{
-    /* The folder's own path may be longer than a socket's can be. */
     struct sockaddr_un address = {AF_UNIX};
-    g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/socket", folder);
+    if (g_strlcpy(address.sun_path, path, sizeof address.sun_path) >= sizeof address.sun_path) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
     g_auto(Fd) listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof address) < 0 ||
         listen(listener, SOMAXCONN) < 0)
@@ -96,71 +51,45 @@ static pid_t fork_server(const GateHost *host, Fd listener)
     return server;
 }
 
-static bool prepare(Gate *gate, GError **error)
+static void finish(Sandbox *sandbox, void *data)
 {
-    GateHost *host = gate->host;
-    if (gate_host_exposes(host, host->store))
-        return fail(error, PULSAR_ERROR_DENIED,
-                    "the sandbox could write to %s, where the gate keeps what it allows; "
-                    "allow a narrower path, or set XDG_STATE_HOME to another folder",
-                    host->store);
+    g_autofree Gate *gate = data;
+    g_autoptr(GateHost) host = gate->host;
+    (void)kill(gate->server, SIGTERM);
+    (void)TEMP_FAILURE_RETRY(waitpid(gate->server, NULL, 0));
 
+    g_autoptr(GError) error = NULL;
+    if (!host->read_only && !pushed_set_upstreams(host, &error))
+        sandbox->say("%s", error->message);
+}
+
+static bool load_pins(GateHost *host, GError **error)
+{
     g_auto(Fd) lock = gate_store_lock(host->store, error);
-    if (lock < 0 || !pins_load(host, error))
+    return lock >= 0 && pins_load(host, error);
+}
+
+bool gate_attach(Sandbox *sandbox, GError **error)
+{
+    g_autoptr(GateHost) host = gate_host_new(sandbox->project, sandbox->policy);
+    host->folder = g_strdup(sandbox_scratch(sandbox, error));
+    if (!host->folder || !load_pins(host, error))
         return false;
-    remove_killed_sessions(host->store);
-    return make_session(gate) || fail_errno(error, errno, "cannot create %s", host->folder);
-}
 
-Gate *gate_start(const GateOptions *options, GError **error)
-{
-    g_autoptr(Gate) gate = g_new(Gate, 1);
-    *gate = (Gate){.host = gate_host_new(options), .folder = -1};
-    if (!prepare(gate, error))
-        return NULL;
+    g_autofree char *pulsar = paths_program(PROGRAM_PULSAR);
+    g_autofree char *hook = g_build_filename(host->folder, GATE_HOOK, NULL);
+    g_autofree char *socket_path = g_build_filename(host->folder, "gate", NULL);
+    g_auto(Fd) listener = symlink(pulsar, hook) == 0 ? listen_at(socket_path) : -1;
+    pid_t server = listener >= 0 ? fork_server(host, listener) : -1;
+    if (server < 0)
+        return fail_errno(error, errno, "cannot start the gate in %s", host->folder);
 
-    g_auto(Fd) listener = listen_in(gate->folder);
-    if (listener < 0 || (gate->server = fork_server(gate->host, listener)) < 0) {
-        fail_errno(error, errno, "cannot start the gate");
-        return NULL;
-    }
-    gate->git_config = pins_git_config(gate->host);
-    return g_steal_pointer(&gate);
-}
+    sandbox_mount(sandbox, MOUNT_READ_ONLY, socket_path, GATE_SOCKET);
+    sandbox_mount(sandbox, MOUNT_LINK, "pulsar", SANDBOX_BIN "/" GATE_GH);
+    sandbox_mount(sandbox, MOUNT_LINK, "pulsar", SANDBOX_BIN "/" GATE_REMOTE_HELPER);
 
-const char *gate_folder(const Gate *gate)
-{
-    return gate->host->folder;
-}
-
-const char *gate_git_config(const Gate *gate)
-{
-    return gate->git_config;
-}
-
-static void stop(Gate *gate)
-{
-    if (gate->server > 0)
-        (void)kill(gate->server, SIGTERM);
-    if (gate->folder >= 0) {
-        remove_session(gate->host->folder, gate->folder);
-        fd_close(g_steal_fd(&gate->folder));
-    }
-    if (gate->server > 0)
-        (void)TEMP_FAILURE_RETRY(waitpid(gate->server, NULL, 0));
-    gate->server = 0;
-}
-
-bool gate_finish(Gate *gate, GError **error)
-{
-    stop(gate);
-    return gate->host->read_only || pushed_set_upstreams(gate->host, error);
-}
-
-void gate_free(Gate *gate)
-{
-    stop(gate);
-    gate_host_free(gate->host);
-    g_free(gate->git_config);
-    g_free(gate);
+    Gate *gate = g_new(Gate, 1);
+    *gate = (Gate){g_steal_pointer(&host), server};
+    sandbox_at_end(sandbox, finish, gate);
+    return true;
 }

@@ -4,12 +4,6 @@
 
 #include "agent/gate/store.h"
 
-bool path_is_within(const char *path, const char *folder)
-{
-    size_t length = strlen(folder);
-    return g_str_has_prefix(path, folder) && (length == 1 || !path[length] || path[length] == '/');
-}
-
 bool gate_host_exposes(const GateHost *host, const char *path)
 {
     /* Every step counts: a link in the project can be pointed anywhere. */
@@ -84,23 +78,25 @@ char **gate_host_environment(const GateHost *host)
     return g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", true);
 }
 
-GateHost *gate_host_new(const GateOptions *options)
+GateHost *gate_host_new(const Project *project, const Policy *policy)
 {
     g_autoptr(GStrvBuilder) writable = g_strv_builder_new();
-    g_strv_builder_add(writable, options->project);
-    for (const char *const *path = options->writable; path && *path; path++) {
-        g_autofree char *real = realpath(*path, NULL);
-        g_strv_builder_add(writable, real ?: *path);
+    g_strv_builder_add(writable, project->root);
+    for (size_t i = 0; i < policy->paths->len; i++) {
+        const PolicyGrant *grant = policy->paths->pdata[i];
+        g_autofree char *real = grant->writable ? path_resolve(grant->name) : NULL;
+        if (real)
+            g_strv_builder_add(writable, real);
     }
 
     GateHost *host = g_new(GateHost, 1);
     *host = (GateHost){
-        .project = g_strdup(options->project),
-        .git_dir = g_strdup(options->git_dir),
+        .project = g_strdup(project->root),
+        .git_dir = g_strdup(project->git_dir),
         .writable = g_strv_builder_end(writable),
-        .push = options->push,
-        .read_only = options->read_only,
-        .store = gate_store_folder(options->project),
+        .push = policy->value[POLICY_PUSH],
+        .read_only = policy->value[POLICY_MODE] == SANDBOX_READ_ONLY,
+        .store = gate_store_folder(project),
     };
     return host;
 }

@@ -2,22 +2,21 @@
 
 /* What the host's side of one session knows. */
 
-#include "agent/gate/gate.h"
-#include "base/json.h"
+#include "agent/sandbox/policy.h"
 
 typedef struct {
     char *project;
-    char *git_dir;
+    char *git_dir;   /* NULL outside a repository */
     char **writable; /* the project first */
-    GatePush push;
+    SandboxPush push;
     bool read_only;
 
-    char *store;  /* the project's folder on the host */
-    char *folder; /* the session's, once it has one */
+    char *store;  /* the gate's folder for the project */
+    char *folder; /* the session's, with GATE_HOOK in it */
     json_t *pins;
 } GateHost;
 
-GateHost *gate_host_new(const GateOptions *options);
+GateHost *gate_host_new(const Project *project, const Policy *policy);
 void gate_host_free(GateHost *host);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GateHost, gate_host_free)
 
@@ -32,5 +31,3 @@ char **git_environment_add(char **environment, const char *key, const char *valu
 
 /* @text as it must stand between double quotes in a git configuration file. */
 char *git_config_quote(const char *text);
-
-bool path_is_within(const char *path, const char *folder);

@@ -23,7 +23,7 @@ const json_t *pins_find(const GateHost *host, const char *name, const char *url,
 /* Whether the project's remotes are no longer the pinned ones. */
 bool pins_outdated(const GateHost *host);
 
-/* See gate_git_config(). */
+/* Lines for git's configuration inside, which lead the remotes to the gate. */
 char *pins_git_config(const GateHost *host);
 
 /* @text as valid UTF-8, without the pinned credentials or those of any URL. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/gate/channel.h"
+#include "agent/gate/gate.h"
 #include "agent/gate/mirror.h"
 #include "agent/gate/pins.h"
 #include "agent/gate/pushed.h"
@@ -35,7 +36,7 @@ bool serve_may_push(const GateHost *host, GError **error)
 {
     if (host->read_only)
         return fail(error, PULSAR_ERROR_DENIED, "nothing is pushed from a read-only sandbox");
-    return host->push != GATE_PUSH_OFF ||
+    return host->push != PUSH_OFF ||
            fail(error, PULSAR_ERROR_DENIED,
                 "pushing is off; the user can run 'pulsar agent sandbox push branches'");
 }
@@ -302,7 +303,7 @@ bool serve_push(const GateHost *host, Fd client, const json_t *request, GError *
                                      json_get_text(request, "url"), true, error);
     g_auto(Push) push = {.mirror = remote ? mirror_open(host, remote, client, error) : NULL};
     if (!push.mirror ||
-        (host->push != GATE_PUSH_ALL && !(push.question = mirror_ask_default(push.mirror, error))) ||
+        (host->push != PUSH_ALL && !(push.question = mirror_ask_default(push.mirror, error))) ||
         !send_branches(push.mirror, error))
         return false;
 

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/paths.h"
 
 #define FILE_LIMIT ((size_t)64 * 1024 * 1024)
 #define KEY_LENGTH 32
@@ -14,11 +13,9 @@ char *gate_store_key(const char *text)
     return key;
 }
 
-char *gate_store_folder(const char *project)
+char *gate_store_folder(const Project *project)
 {
-    g_autofree char *projects = paths_state("gate/projects");
-    g_autofree char *key = gate_store_key(project);
-    return g_build_filename(projects, key, NULL);
+    return g_build_filename(project->state, "gate", NULL);
 }
 
 json_t *gate_store_read(const char *folder, const char *name, GError **error)

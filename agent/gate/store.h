@@ -1,11 +1,12 @@
 #pragma once
 
-/* What the gate keeps on the host, under $XDG_STATE_HOME/pulsar/gate. */
+/* What the gate keeps on the host. */
 
+#include "agent/sandbox/project.h"
 #include "base/json.h"
 
 /* The folder of one project. Nothing is created. */
-char *gate_store_folder(const char *project);
+char *gate_store_folder(const Project *project);
 
 /* A short name for @text, fit for a file. */
 char *gate_store_key(const char *text);

@@ -1,0 +1,302 @@
+"""Pushing and fetching from the sandbox, whose network is off, with real git and real remotes."""
+
+import base64
+import signal
+
+import pytest
+
+from testbed import wait_for
+from testbed.forge import CANARY, Forge
+
+FIX = "git switch -qc fix; commit one\n"
+
+
+@pytest.fixture(scope="module")
+def forge(module_bed):
+    return Forge(module_bed)
+
+
+@pytest.fixture
+def project(forge):
+    return forge.checkout()
+
+
+@pytest.mark.parametrize("transport", ["path", "ssh", "http", "password-in-url", "token-in-url"])
+def test_work_goes_both_ways_and_no_credential_comes_in(forge, transport):
+    project = forge.checkout(transport)
+    project.remote_hook("post-receive", "echo Visit us to open a pull request")
+    project.elsewhere("commit theirs; git tag v1; git push -q origin main v1")
+
+    result = project.inside(f"git pull -q; test -e theirs; git describe --tags\n{FIX}git push")
+    assert result.stdout == "v1\n"
+    assert "remote: Visit us to open a pull request" in result.stderr
+    assert "[new branch]" in result.stderr
+    assert project.refs()["fix"] == project.commit() == project.commit("origin/fix")
+
+    seen = project.inside("git remote -v; git config -l; env; cat /proc/[0-9]*/cmdline || :\n"
+                          "grep -rsa . .git ~/.[!.]* /run/pulsar/*config* /tmp || :")
+    assert f"ada/{project.name}.git" in seen.stdout
+
+
+def test_credentials_in_the_projects_settings_work_but_are_hidden(forge):
+    project = forge.checkout("http")
+    header = base64.b64encode(f"x:{CANARY}".encode()).decode()
+    project.outside(f"""git config credential.helper ''; git config include.path more
+        git config -f .git/more http.extraHeader 'Authorization: Basic {header}'
+        git config sendemail.smtpPass {CANARY}""")
+    result = project.inside(f"{FIX}git push; cat .git/config .git/more")
+    assert header not in result.stdout
+    assert "fix" in project.refs()
+
+
+def test_a_key_chosen_for_this_folder_is_used(forge):
+    project = forge.checkout("ssh")
+    project.outside(f"""git config -f ~/work core.sshCommand 'touch {project.remote}/used; ssh'
+        git config --global includeIf.gitdir:{project.folder}/.path ~/work""")
+    project.inside("git fetch")
+    assert project.bed.path(f"{project.remote}/used").exists()
+
+
+def test_a_token_in_gits_complaint_is_removed(forge):
+    project = forge.checkout()
+    project.outside(f"git remote set-url origin http://{CANARY}-old@{forge.site}/ada/none.git")
+    assert "could not read Password" in project.refused("git fetch")
+
+
+def test_a_token_that_the_remote_repeats_is_removed(forge):
+    project = forge.checkout("password-in-url")
+    project.remote_hook("pre-receive", f"echo {CANARY} has expired; exit 1")
+    assert "<secret> has expired" in project.refused(f"{FIX}git push")
+
+
+def test_git_tells_an_update_from_nothing_new(project):
+    project.inside(f"{FIX}git push")
+    before = project.commit()
+    assert f"{before[:7]}.." in project.inside("commit two; git push").stderr
+    assert project.inside("git push").stderr == "Everything up-to-date\n"
+
+
+def test_a_branch_deleted_on_the_remote_is_pushed_again(project):
+    project.inside(f"{FIX}git push")
+    project.elsewhere("git push -q origin :fix")
+    assert "[new branch]" in project.inside("git push").stderr
+    assert "fix" in project.refs()
+
+
+def test_a_dry_run_sends_nothing(project):
+    assert "[new branch]" in project.inside(f"{FIX}git push --dry-run").stderr
+    assert list(project.refs()) == ["main"]
+    assert "branch.fix" not in project.outside("git config -l").stdout
+
+
+@pytest.mark.parametrize("script, reason", [
+    ("git tag v2; git push origin v2", "no tags"),
+    ("git push origin --delete fix", "deletes no branches"),
+    ("git push origin HEAD:refs/notes/x", "only branches"),
+    ("git push origin HEAD:refs/heads/HEAD", "refuses this name"),
+    ("git commit -q --amend -m Other; git push --force", "never forces"),
+    ("git commit -q --amend -m Other; git push origin +fix", "never forces"),
+    ("git commit -q --amend -m Other; git push --force-with-lease", "never forces"),
+    ("git push origin fix:main", "default branch"),
+    ("git push origin fix:MAIN", "default branch"),
+])
+def test_a_refusal_says_why_and_changes_nothing(project, script, reason):
+    project.inside(f"{FIX}git push")
+    before = project.refs()
+    assert reason in project.refused(script)
+    assert project.refs() == before == project.refs(project.mirror())
+
+
+def test_allowed_branches_pass_beside_refused_ones(project):
+    assert "default branch" in project.refused(f"commit zero\n{FIX}git push --all")
+    assert project.refs() == {"main": project.commit("main~"), "fix": project.commit()}
+
+
+def test_the_users_own_push_settings_widen_nothing(project):
+    project.elsewhere("git tag -a -m v1 v1; git push -q origin v1")
+    project.inside("git fetch")
+    project.elsewhere("git push -q origin :v1")
+    project.inside(f"{FIX}git push", env={"GIT_CONFIG_PARAMETERS": "'push.followTags=true'"})
+    assert sorted(project.refs()) == ["fix", "main"]
+
+
+@pytest.mark.parametrize("transport", ["path", "ssh", "http"])
+def test_a_new_default_branch_is_protected_at_once(forge, transport):
+    project = forge.checkout(transport)
+    project.inside(f"{FIX}git push")
+    before = project.refs()
+    project.outside(f"git -C {project.remote} symbolic-ref HEAD refs/heads/fix")
+    assert "default branch" in project.refused("commit two; git push origin fix fix:other")
+    assert project.refs() == {**before, "other": project.commit()}
+
+
+def test_another_name_for_the_default_branch_is_protected(project):
+    project.outside(f"git -C {project.remote} symbolic-ref refs/heads/trunk refs/heads/main")
+    assert "default branch" in project.refused(f"{FIX}git push origin fix:trunk")
+
+
+def test_an_empty_remote_takes_a_first_branch_only_under_push_all(project):
+    project.outside(f"git -C {project.remote} update-ref -d refs/heads/main")
+    assert "no default branch yet" in project.refused("git push")
+    project.outside("pulsar agent sandbox push all --here")
+    project.inside("git push")
+    assert list(project.refs()) == ["main"]
+
+
+def test_push_all_opens_the_default_branch_and_nothing_else(project):
+    project.outside("pulsar agent sandbox push all --here")
+    project.inside("commit one; git push")
+    assert project.refs() == {"main": project.commit()}
+    assert "never forces" in project.refused("git push -f origin HEAD~:main")
+
+
+def test_push_off_and_read_only_mode_send_nothing(project):
+    project.outside(FIX)
+    assert "read-only" in project.refused("git push", mode="read-only")
+    project.outside("pulsar agent sandbox push off --here")
+    assert "pushing is off" in project.refused("git push")
+    project.inside("git fetch")
+    assert list(project.refs()) == ["main"]
+
+
+def test_the_remotes_refusal_fails_the_push_and_leaves_the_mirror_true(project):
+    project.remote_hook("pre-receive", "echo Sign your commits; exit 1")
+    said = project.refused(f"{FIX}git push")
+    assert "remote: Sign your commits" in said and "pre-receive hook declined" in said
+    assert list(project.refs(project.mirror())) == ["main"]
+    assert "branch.fix" not in project.outside("git config -l").stdout
+
+
+def test_a_branch_that_moved_on_must_be_pulled_first(project):
+    project.inside(f"{FIX}git push")
+    project.elsewhere("git switch -q fix; commit theirs; git push -q")
+    assert "fetch first" in project.refused("commit ours; git push")
+    project.inside("git pull -q --rebase; git push")
+    assert project.refs()["fix"] == project.commit()
+
+
+def test_a_malformed_commit_is_not_sent_on(project):
+    assert "fsck error" in project.refused("""
+        bad=$(printf 'tree %s\\nauthor x\\n\\nx' $(git rev-parse HEAD^{tree}) |
+              git hash-object -w -t commit --literally --stdin)
+        git push origin $bad:refs/heads/bad""")
+    assert list(project.refs()) == ["main"]
+
+
+def test_fetch_follows_deletions_and_rewrites(project):
+    project.elsewhere("git push -q origin main:gone")
+    project.inside("git fetch")
+    project.elsewhere("git commit -q --allow-empty --amend -m New; git push -qf origin main :gone")
+    assert project.inside("git fetch -qp; git branch -r").stdout.split() == ["origin/main"]
+    assert project.commit("origin/main") == project.refs()["main"]
+
+
+@pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])
+def test_shallow_and_partial_clones_work(project, option):
+    project.outside(f"""commit a; commit b; git push -q; git -C {project.remote} config \
+        uploadpack.allowFilter true; rm -rf .git a b; git clone -q {option} file://{project.remote} .""")
+    project.elsewhere("commit c; git push -q")
+    project.inside(f"{FIX}git push; git pull -q --rebase origin main; test -e c")
+    assert "fix" in project.refs()
+
+
+def test_sha256_repositories_work(forge):
+    project = forge.checkout(init="--object-format=sha256")
+    project.inside(f"git fetch\n{FIX}git push")
+    assert project.refs()["fix"] == project.commit()
+
+
+def test_a_relative_path_and_a_push_url_are_followed(forge, project):
+    fork = forge.checkout()
+    project.outside(f"""git remote set-url origin ../remotes/ada/{project.name}.git
+        git remote set-url --push origin {fork.remote}""")
+    project.inside(f"git fetch\n{FIX}git push")
+    assert "fix" in fork.refs()
+    said = project.refused(f"git push ../remotes/ada/{project.name}.git fix")
+    assert "not among the remotes pinned" in said and "fix" not in project.refs()
+
+
+def test_only_pinned_remotes_are_reached_until_repin(forge, project):
+    other = forge.checkout("password-in-url")
+    project.inside(FIX)
+    assert "not among the remotes pinned" in project.refused(f"git push pulsar::{other.remote} fix")
+    project.outside(f"git remote set-url origin {other.url}")
+    assert "pulsar agent sandbox repin" in project.refused("git push")
+    assert "outside the sandbox" in project.refused("pulsar agent sandbox repin")
+
+    listed = project.outside("pulsar agent sandbox repin").stdout
+    assert f"origin  http://{forge.site}/ada/{other.name}.git" in listed
+    project.inside("git push")
+    assert "fix" in other.refs() and "fix" not in project.refs()
+
+
+def test_a_repository_made_inside_gets_no_remotes(forge, project):
+    project.outside("rm -rf .git")
+    assert "not among the remotes pinned" in project.refused(
+        f"git init -q; git remote add origin pulsar::{project.remote}; git fetch")
+
+
+def test_a_remote_that_the_sandbox_can_write_is_refused(project):
+    project.outside(f"""git init -q --bare inner.git; git remote add inner inner.git
+        ln -s {project.remote} link; git remote add linked $PWD/link""")
+    for name in ("inner", "linked"):
+        assert "the sandbox can write to" in project.refused(f"git fetch {name}")
+
+
+def test_the_hosts_git_obeys_nothing_that_the_sandbox_wrote(project):
+    mark = f"{project.remote}/ran"
+    project.outside("mkdir bin")
+    project.inside(f"""printf '#!/bin/sh\\ntouch {mark}\\n' >bin/git; chmod +x bin/git
+        PATH=/run/pulsar/bin:/usr/bin\n{FIX}git -c core.sshCommand=bin/git push""".replace(
+            "\n        ", "\n"), env={"PATH": f"{project.folder}/bin:/usr/local/bin:/usr/bin:/bin"})
+    assert "fix" in project.refs() and not project.bed.path(mark).exists()
+
+
+def test_upstreams_are_set_at_the_end_and_nothing_else(project):
+    project.outside("git branch kept; git branch -qu main kept; git branch unpushed")
+    before = project.outside("git config --local -l").stdout
+    project.inside(f"{FIX}git push -u origin HEAD kept; git branch 'a\"b'; git push origin 'a\"b:c'")
+    assert project.outside("git config --local -l").stdout == before + (
+        "branch.fix.remote=origin\nbranch.fix.merge=refs/heads/fix\n"
+        'branch.a"b.remote=origin\nbranch.a"b.merge=refs/heads/c\n')
+
+
+def test_two_sessions_push_at_once(forge):
+    project = forge.checkout("password-in-url")
+    project.outside(FIX)
+    script = "for n in 1 2 3; do git push -q origin fix:{0}$n; git ls-remote -q >/dev/null; done\n"
+    first = project.start(script.format("a"))
+    second = project.start(script.format("b") + "read go; cat .git/config; ! echo >>.git/config")
+    assert first.wait() == 0, first.communicate()
+    output, errors = second.communicate(b"\n")
+    assert second.returncode == 0 and CANARY.encode() not in output, errors
+    assert len(project.refs()) == 7 and project.refs() == project.refs(project.mirror())
+
+
+def test_a_session_killed_in_mid_push_damages_nothing(project):
+    held = f"{project.remote}/held"
+    project.remote_hook("update", f'[ "$1" != refs/heads/slow ] || {{ touch {held}; sleep 60; }}')
+    session = project.start(f"{FIX}git push; git push origin fix:slow")
+    wait_for(project.bed.path(held).exists, "the push to reach the remote")
+    project.bed.signal(session, signal.SIGKILL)
+    session.communicate()
+    wait_for(lambda: project.outside("pgrep -x sleep", check=False).returncode, "git to be ended")
+
+    project.remote_hook("update", "")
+    project.outside(f"touch {project.mirror()}/refs/heads/slow.lock")
+    project.inside("true")
+    assert project.outside("git rev-parse --abbrev-ref fix@{u}").stdout == "origin/fix\n"
+    project.inside("git push origin fix:slow; git fetch")
+    assert project.refs() == project.refs(project.mirror())
+    project.outside(f"git -C {project.mirror()} fsck --strict")
+
+
+@pytest.mark.parametrize("sent, reason", [
+    ("b'\\xff\\xff\\xff\\x7f'", "larger than the limit"),
+    ("b'\\2\\0\\0\\0[]'", "not a JSON object"),
+    ("b'\\2\\0\\0\\0{}'", "no such request"),
+])
+def test_a_bad_request_gets_a_reason_and_the_gate_goes_on(project, sent, reason):
+    client = ("import socket; s = socket.socket(socket.AF_UNIX); s.connect('/run/pulsar/gate'); "
+              f"s.send({sent}); s.recv(4); print(s.recv(999))")
+    assert reason in project.inside(f'/usr/bin/python3 -c "{client}"; git fetch').stdout

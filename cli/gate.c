@@ -4,10 +4,10 @@
 
 #include "agent/gate/address.h"
 #include "agent/gate/gate.h"
-#include "agent/gate/job.h"
 #include "agent/gate/pins.h"
 #include "agent/gate/remote-helper.h"
 #include "agent/gate/store.h"
+#include "agent/gate/task.h"
 #include "cli/gh.h"
 #include "cli/output.h"
 
@@ -61,7 +61,7 @@ static int run_remote_helper(Call *call, GError **error)
 static int run_hook(G_GNUC_UNUSED Call *call, G_GNUC_UNUSED GError **error)
 {
     char verdict = 0;
-    return read(JOB_EXTRA_FD, &verdict, 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return read(TASK_EXTRA_FD, &verdict, 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command *gate_find_alias(const char *program)

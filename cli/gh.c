@@ -26,8 +26,8 @@ static char *read_body(const char *path, GError **error)
         (void)fclose(file);
 
     if (read && size > BODY_BYTES)
-        read = fail(error, PULSAR_ERROR_INVALID, "the body is longer than the limit of %d characters",
-                    REQUEST_BODY_LIMIT);
+        read = fail(error, PULSAR_ERROR_INVALID,
+                    "the body is longer than the limit of %d characters", REQUEST_BODY_LIMIT);
     if (read && strlen(body) != size)
         read = fail(error, PULSAR_ERROR_INVALID, "%s has NUL bytes (UTF-16?); use UTF-8", path);
     return read ? g_steal_pointer(&body) : NULL;
@@ -99,8 +99,8 @@ static int run_other(Call *call, GError **error)
 {
     (void)call_parse(call, NULL, 0, CALL_ANY_NUMBER, NULL); /* for --help */
     fail(error, PULSAR_ERROR_USAGE,
-             "in the sandbox gh has only 'gh pr create'; ask the user for anything else with "
-             "'pulsar agent escape --reason TEXT -- gh ...'");
+         "in the sandbox gh has only 'gh pr create'; ask the user for anything else with "
+         "'pulsar agent escape --reason TEXT -- gh ...'");
     return EXIT_FAILURE;
 }
 

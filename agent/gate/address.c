@@ -35,10 +35,10 @@ GUri *address_parse(const char *url)
     const char *colon = strchr(url, ':');
     if (!colon || memchr(url, '/', (size_t)(colon - url)) || colon[1] == ':')
         return NULL;
-    g_autofree char *full = g_str_has_prefix(colon, "://")
-                                ? g_strdup(url)
-                                : g_strdup_printf("ssh://%.*s/%s", (int)(colon - url), url,
-                                                  colon + 1);
+    g_autofree char *full =
+        g_str_has_prefix(colon, "://")
+            ? g_strdup(url)
+            : g_strdup_printf("ssh://%.*s/%s", (int)(colon - url), url, colon + 1);
     g_autoptr(GUri) uri =
         g_uri_parse(full, G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_PARSE_RELAXED, NULL);
     return uri && g_uri_get_host(uri) && *g_uri_get_host(uri) ? g_steal_pointer(&uri) : NULL;

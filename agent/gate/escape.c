@@ -8,10 +8,10 @@
 
 #include "agent/gate/approval.h"
 #include "agent/gate/channel.h"
-#include "agent/gate/job.h"
 #include "agent/gate/permits.h"
 #include "agent/gate/prompt.h"
 #include "agent/gate/serve.h"
+#include "agent/gate/task.h"
 #include "base/error.h"
 
 #define ANSWER_POLL_MS 50
@@ -95,10 +95,10 @@ static void relay_block(Fd client, int stream, struct pollfd *pipe)
 }
 
 /* Ends with the command, even if it left a daemon that holds the pipes. */
-static void relay_output(Fd client, const Job *job, Fd output, Fd complaints)
+static void relay_output(Fd client, const Task *task, Fd output, Fd complaints)
 {
     struct pollfd events[] = {
-        {.fd = job_exit_fd(job), .events = POLLIN},
+        {.fd = task_exit_fd(task), .events = POLLIN},
         [STDOUT_FILENO] = {.fd = output, .events = POLLIN},
         [STDERR_FILENO] = {.fd = complaints, .events = POLLIN},
         {.fd = client},
@@ -119,25 +119,25 @@ static bool run(const Escape *escape, Fd folder, GError **error)
 
     int output[2] = {-1, -1};
     int complaints[2] = {-1, -1};
-    bool piped =
-        g_unix_open_pipe(output, FD_CLOEXEC, error) && g_unix_open_pipe(complaints, FD_CLOEXEC, error);
+    bool piped = g_unix_open_pipe(output, FD_CLOEXEC, error) &&
+                 g_unix_open_pipe(complaints, FD_CLOEXEC, error);
     g_auto(Fd) output_end = output[0];
     g_auto(Fd) complaints_end = complaints[0];
     g_autofree char *opened = g_strdup_printf("/proc/self/fd/%d", folder);
-    g_autoptr(Job) job = piped ? job_start(&(JobOptions){.argv = escape->command,
-                                                         .environment = environment,
-                                                         .folder = opened,
-                                                         .output = output[1],
-                                                         .complaints = complaints[1]},
-                                           error)
-                               : NULL;
+    g_autoptr(Task) task = piped ? task_start(&(TaskOptions){.argv = escape->command,
+                                                             .environment = environment,
+                                                             .folder = opened,
+                                                             .output = output[1],
+                                                             .complaints = complaints[1]},
+                                              error)
+                                 : NULL;
     fd_close(output[1]);
     fd_close(complaints[1]);
-    if (!job)
+    if (!task)
         return false;
 
-    relay_output(escape->client, job, output_end, complaints_end);
-    int status = job_wait(job, escape->client);
+    relay_output(escape->client, task, output_end, complaints_end);
+    int status = task_wait(task, escape->client);
     return channel_send(escape->client, json_pack("{si}", "status", status), error);
 }
 

@@ -1,7 +1,7 @@
 #include "agent/gate/github.h"
 
 #include "agent/gate/address.h"
-#include "agent/gate/job.h"
+#include "agent/gate/task.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "config.h"
@@ -102,8 +102,8 @@ static void fail_refused(int status, const char *headers, const json_t *body, co
 char *github_open_pull_request(const GitHubRepository *repository, const char *token,
                                const json_t *fields, char **environment, Fd client, GError **error)
 {
-    g_autofree char *url =
-        g_strdup_printf("%s/repos/%s/%s/pulls", repository->api, repository->owner, repository->name);
+    g_autofree char *url = g_strdup_printf("%s/repos/%s/%s/pulls", repository->api,
+                                           repository->owner, repository->name);
     g_autofree char *payload = json_dumps(fields, JSON_COMPACT);
     g_autofree char *sent_headers = g_strdup_printf("Authorization: Bearer %s\n"
                                                     "Accept: application/vnd.github+json\n"
@@ -113,16 +113,26 @@ char *github_open_pull_request(const GitHubRepository *repository, const char *t
                                                     "Expect:\n",
                                                     token);
     /* The token goes by a descriptor, since any user can read a command line. */
-    g_auto(Fd) header_file = job_memory_file(sent_headers);
+    g_auto(Fd) header_file = task_memory_file(sent_headers);
     const char *argv[] = {
-        "curl",          "--disable",  "--silent",
-        "--show-error",  "--include",  "--suppress-connect-headers",
-        "--globoff",     "--max-time", "60",
-        "--data-binary", "@-",         "--header",
-        ("@/proc/self/fd/" G_STRINGIFY(JOB_EXTRA_FD)), url, NULL,
+        "curl",
+        "--disable",
+        "--silent",
+        "--show-error",
+        "--include",
+        "--suppress-connect-headers",
+        "--globoff",
+        "--max-time",
+        "60",
+        "--data-binary",
+        "@-",
+        "--header",
+        ("@/proc/self/fd/" G_STRINGIFY(TASK_EXTRA_FD)),
+        url,
+        NULL,
     };
-    g_autofree char *reply = job_run(
-        &(JobOptions){
+    g_autofree char *reply = task_run(
+        &(TaskOptions){
             .argv = argv, .environment = environment, .text = payload, .extra = header_file},
         client, error);
     if (!reply)

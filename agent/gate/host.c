@@ -53,15 +53,9 @@ char **gate_host_environment(const GateHost *host)
 {
     /* The first would turn git to another repository, the others print credentials. */
     static const char *const dropped[] = {
-        "GIT_DIR=",
-        "GIT_WORK_TREE=",
-        "GIT_COMMON_DIR=",
-        "GIT_INDEX_FILE=",
-        "GIT_OBJECT_DIRECTORY=",
-        "GIT_ALTERNATE_OBJECT_DIRECTORIES=",
-        "GIT_NAMESPACE=",
-        "GIT_CONFIG=",
-        "GIT_TRACE",
+        "GIT_DIR=",          "GIT_WORK_TREE=",        "GIT_COMMON_DIR=",
+        "GIT_INDEX_FILE=",   "GIT_OBJECT_DIRECTORY=", "GIT_ALTERNATE_OBJECT_DIRECTORIES=",
+        "GIT_NAMESPACE=",    "GIT_CONFIG=",           "GIT_TRACE",
         "GIT_CURL_VERBOSE=",
     };
     g_auto(GStrv) all = g_get_environ();

@@ -56,8 +56,8 @@ char *mirror_git(const Mirror *mirror, GError **error, ...)
     for (const char *word = "git"; word; word = va_arg(words, const char *))
         g_ptr_array_add(argv, (void *)word);
     va_end(words);
-    return job_run(
-        &(JobOptions){.argv = (const char **)argv->pdata, .environment = mirror->environment},
+    return task_run(
+        &(TaskOptions){.argv = (const char **)argv->pdata, .environment = mirror->environment},
         mirror->client, error);
 }
 
@@ -141,7 +141,7 @@ static bool create(Mirror *mirror, const char *mark, GError **error)
     if (!made || !fetch(mirror, error))
         return false;
 
-    g_autoptr(Job) question = mirror_ask_default(mirror, error);
+    g_autoptr(Task) question = mirror_ask_default(mirror, error);
     g_auto(GStrv) names = mirror_read_default(mirror, question, NULL, error);
     mirror->is_new = true;
     return names && file_write(mark, "", 0600, error);
@@ -178,11 +178,11 @@ void mirror_free(Mirror *mirror)
     g_free(mirror);
 }
 
-Job *mirror_ask_default(const Mirror *mirror, GError **error)
+Task *mirror_ask_default(const Mirror *mirror, GError **error)
 {
     const char *argv[] = {"git",  "ls-remote",    "--symref", MIRROR_REMOTE,
                           "HEAD", "refs/heads/*", NULL};
-    return job_start(&(JobOptions){.argv = argv, .environment = mirror->environment}, error);
+    return task_start(&(TaskOptions){.argv = argv, .environment = mirror->environment}, error);
 }
 
 char *mirror_last_default(const Mirror *mirror)
@@ -194,9 +194,9 @@ char *mirror_last_default(const Mirror *mirror)
     return g_strchomp(g_strdup(head + strlen(SYMBOLIC_BRANCH)));
 }
 
-char **mirror_read_default(const Mirror *mirror, Job *question, bool *is_empty, GError **error)
+char **mirror_read_default(const Mirror *mirror, Task *question, bool *is_empty, GError **error)
 {
-    g_autofree char *listing = job_finish(question, mirror->client, error);
+    g_autofree char *listing = task_finish(question, mirror->client, error);
     if (!listing)
         return NULL;
     if (is_empty)

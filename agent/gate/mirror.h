@@ -4,7 +4,7 @@
  * remote's move, and it borrows nothing from the project. */
 
 #include "agent/gate/host.h"
-#include "agent/gate/job.h"
+#include "agent/gate/task.h"
 
 /* What git calls the real remote in a mirror. */
 #define MIRROR_REMOTE "pulsar-gate"
@@ -34,11 +34,11 @@ Fd mirror_lock(const Mirror *mirror, GError **error);
 void mirror_unlock(const Mirror *mirror, Fd lock);
 
 /* Starts asking the remote for its default branch. */
-Job *mirror_ask_default(const Mirror *mirror, GError **error);
+Task *mirror_ask_default(const Mirror *mirror, GError **error);
 
 /* The answer: the default branch, then any other names for it. Empty if the remote names none;
  * @is_empty, which may be NULL, tells whether it has no branch at all. */
-char **mirror_read_default(const Mirror *mirror, Job *question, bool *is_empty, GError **error);
+char **mirror_read_default(const Mirror *mirror, Task *question, bool *is_empty, GError **error);
 
 /* The default branch when it was last asked for, or NULL. */
 char *mirror_last_default(const Mirror *mirror);

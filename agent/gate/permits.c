@@ -25,7 +25,7 @@ static const Permit permits[] = {
     {"gh issue list", " --state --state= --limit --limit= --label --label= --json "},
     {"gh issue view", " -c --comments --json "},
     {"gh run list", " --branch --branch= --limit --limit= --json "},
-    {"gh run view", " --log --log-failed --job --job= --json "},
+    {"gh run view", " --log --log-failed --task --task= --json "},
     {"pulsar report", " --text --crash --crash= --lines --lines= "},
     {"pulsar doctor", " --json --all --since --since= "},
 };
@@ -44,7 +44,8 @@ static bool is_listed_option(const Permit *permit, const char *word)
     const char *equals = strchr(word, '=');
     int length = equals ? (int)(equals - word) + 1 : (int)strlen(word);
     g_autofree char *entry = g_strdup_printf(" %.*s ", length, word);
-    return !strchr(word, ' ') && strstr(permit->options, entry) && (!equals || is_plain(equals + 1));
+    return !strchr(word, ' ') && strstr(permit->options, entry) &&
+           (!equals || is_plain(equals + 1));
 }
 
 /* git takes any other word for a path, and runs the hooks of the repository there. */

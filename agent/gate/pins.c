@@ -1,8 +1,8 @@
 #include "agent/gate/pins.h"
 
 #include "agent/gate/address.h"
-#include "agent/gate/job.h"
 #include "agent/gate/store.h"
+#include "agent/gate/task.h"
 #include "base/error.h"
 
 #define PINS_FILE "pins.json"
@@ -12,9 +12,9 @@
 static json_t *list_config(char **environment, const char *option, GError **error)
 {
     const char *argv[] = {"git", "config", option, "--includes", "--null", "--list", NULL};
-    g_auto(Fd) listing = job_memory_file("");
-    g_autofree char *done = job_run(
-        &(JobOptions){.argv = argv, .environment = environment, .output = listing}, -1, error);
+    g_auto(Fd) listing = task_memory_file("");
+    g_autofree char *done = task_run(
+        &(TaskOptions){.argv = argv, .environment = environment, .output = listing}, -1, error);
     g_autoptr(GMappedFile) file = done ? g_mapped_file_new_from_fd(listing, false, error) : NULL;
     if (!file)
         return NULL;
@@ -79,7 +79,8 @@ static char *remote_name(const json_t *setting, const char *suffix)
 {
     const char *key = json_get_text(setting, "key");
     size_t around = strlen("remote.") + strlen(suffix);
-    if (!g_str_has_prefix(key, "remote.") || !g_str_has_suffix(key, suffix) || strlen(key) <= around)
+    if (!g_str_has_prefix(key, "remote.") || !g_str_has_suffix(key, suffix) ||
+        strlen(key) <= around)
         return NULL;
     return g_strndup(key + strlen("remote."), strlen(key) - around);
 }
@@ -119,7 +120,7 @@ static bool locate(const GateHost *host, const json_t *config, json_t *remote, G
     environment = git_environment_add(environment, "remote.gate.url", json_get_text(remote, "url"));
     const char *argv[] = {"git", "ls-remote", "--get-url", "gate", NULL};
     g_autofree char *location =
-        job_run(&(JobOptions){.argv = argv, .environment = environment}, -1, error);
+        task_run(&(TaskOptions){.argv = argv, .environment = environment}, -1, error);
     if (!location)
         return false;
 

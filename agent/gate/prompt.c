@@ -69,10 +69,9 @@ static void confirm_rule(Prompt *prompt)
     g_autofree char *summary = g_strdup_printf("Always allow '%s'?", rule);
     g_autofree char *body = g_strdup_printf(APPROVAL_RULE_WARNING, rule);
     take_down(prompt);
-    prompt->is_confirming =
-        notify(prompt, summary, body,
-               (const char *[]){"refuse", "Refuse", "confirm", "Yes, always", "once", "Only once",
-                                NULL});
+    prompt->is_confirming = notify(
+        prompt, summary, body,
+        (const char *[]){"refuse", "Refuse", "confirm", "Yes, always", "once", "Only once", NULL});
 }
 
 static int on_action(sd_bus_message *signal, void *data, G_GNUC_UNUSED sd_bus_error *error)

@@ -30,14 +30,13 @@ static char *find_token(const Mirror *mirror, const GitHubRepository *repository
     const char *location = json_get_text(mirror->remote, "location");
     g_autoptr(GUri) uri = address_parse(location);
     bool is_web = g_str_has_prefix(g_uri_get_scheme(uri), "http");
-    g_autofree char *question =
-        is_web ? g_strdup_printf("url=%s\n", location)
-               : g_strdup_printf("url=%s/%s/%s.git\n", repository->site, repository->owner,
-                                 repository->name);
+    g_autofree char *question = is_web ? g_strdup_printf("url=%s\n", location)
+                                       : g_strdup_printf("url=%s/%s/%s.git\n", repository->site,
+                                                         repository->owner, repository->name);
     const char *argv[] = {"git", "credential", "fill", NULL};
     g_autofree char *answer =
-        job_run(&(JobOptions){.argv = argv, .environment = mirror->environment, .text = question},
-                mirror->client, NULL);
+        task_run(&(TaskOptions){.argv = argv, .environment = mirror->environment, .text = question},
+                 mirror->client, NULL);
     const char *line = answer ? strstr(answer, "\npassword=") : NULL;
     const char *token = line ? line + strlen("\npassword=") : "";
 
@@ -59,7 +58,7 @@ static char *find_base_branch(const Mirror *base, const json_t *request, GError 
 {
     if (json_get_text(request, "base"))
         return g_strdup(json_get_text(request, "base"));
-    g_autoptr(Job) question = mirror_ask_default(base, error);
+    g_autoptr(Task) question = mirror_ask_default(base, error);
     g_auto(GStrv) names = mirror_read_default(base, question, NULL, error);
     if (names && !names[0])
         fail(error, PULSAR_ERROR_NOT_FOUND, "the remote has no default branch; give --base");
@@ -70,7 +69,8 @@ static void fill_in(json_t *fields, const char *key, const char *text, long limi
 {
     g_autofree char *valid = g_strstrip(g_utf8_make_valid(text, -1));
     if (!json_object_get(fields, key))
-        json_take_text(fields, key, g_utf8_substring(valid, 0, MIN(limit, g_utf8_strlen(valid, -1))));
+        json_take_text(fields, key,
+                       g_utf8_substring(valid, 0, MIN(limit, g_utf8_strlen(valid, -1))));
 }
 
 /* As with gh: one commit gives its message; several give the branch's name and their subjects. */
@@ -86,9 +86,8 @@ static bool fill(Mirror *base, const Mirror *head, const json_t *pushed, json_t 
     const char *commit = json_get_text(pushed, "commit");
     g_autofree char *range =
         g_strconcat(BRANCH_PREFIX, json_get_text(fields, "base"), "..", commit, NULL);
-    g_autofree char *list =
-        mirror_git(base, error, "rev-list", "--reverse", "--no-commit-header", "--format=- %s",
-                   range, "--", NULL);
+    g_autofree char *list = mirror_git(base, error, "rev-list", "--reverse", "--no-commit-header",
+                                       "--format=- %s", range, "--", NULL);
     if (!list)
         return false;
     if (!*list)
@@ -101,8 +100,8 @@ static bool fill(Mirror *base, const Mirror *head, const json_t *pushed, json_t 
         fill_in(fields, "body", list, REQUEST_BODY_LIMIT);
         return true;
     }
-    g_autofree char *body = mirror_git(base, error, "rev-list", "--no-commit-header", "--format=%b",
-                                       range, "--", NULL);
+    g_autofree char *body =
+        mirror_git(base, error, "rev-list", "--no-commit-header", "--format=%b", range, "--", NULL);
     if (!body)
         return false;
     fill_in(fields, "title", list + 1, REQUEST_TITLE_LIMIT);
@@ -117,15 +116,17 @@ static char *open_pull_request(const Mirror *head, const GitHubRepository *sourc
     g_autoptr(GitHubRepository) target =
         github_repository_parse(json_get_text(base_remote, "location"), NULL);
     g_autofree char *token = find_token(head, source, error);
-    g_autoptr(Mirror) base = token ? mirror_open(head->host, base_remote, head->client, error) : NULL;
+    g_autoptr(Mirror) base =
+        token ? mirror_open(head->host, base_remote, head->client, error) : NULL;
     g_autofree char *base_branch = base ? find_base_branch(base, request, error) : NULL;
     if (!base_branch)
         return NULL;
 
     g_autofree char *label = g_strconcat(source->owner, ":", json_get_text(pushed, "branch"), NULL);
-    g_autoptr(json_t) fields = json_pack(
-        "{sssssbss*ss*}", "head", label, "base", base_branch, "draft", json_get_bool(request, "draft"),
-        "title", json_get_text(request, "title"), "body", json_get_text(request, "body"));
+    g_autoptr(json_t) fields =
+        json_pack("{sssssbss*ss*}", "head", label, "base", base_branch, "draft",
+                  json_get_bool(request, "draft"), "title", json_get_text(request, "title"), "body",
+                  json_get_text(request, "body"));
     if (g_str_equal(source->owner, target->owner) && !g_str_equal(source->name, target->name))
         json_set_text(fields, "head_repo", source->name);
     if (json_get_bool(request, "fill") && !fill(base, head, pushed, fields, error))
@@ -137,8 +138,9 @@ static char *open_pull_request(const Mirror *head, const GitHubRepository *sourc
 
 bool serve_pull_request(const GateHost *host, Fd client, const json_t *request, GError **error)
 {
-    g_autoptr(json_t) pushed =
-        serve_may_push(host, error) ? pushed_find(host, json_get_text(request, "head"), error) : NULL;
+    g_autoptr(json_t) pushed = serve_may_push(host, error)
+                                   ? pushed_find(host, json_get_text(request, "head"), error)
+                                   : NULL;
     const json_t *remote = pushed ? pins_find(host, json_get_text(pushed, "remote"),
                                               json_get_text(pushed, "url"), true, error)
                                   : NULL;

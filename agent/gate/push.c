@@ -22,12 +22,12 @@ typedef struct {
     Mirror *mirror;
     json_t *updates;
     bool dry_run;
-    Job *question; /* for the default branch, until it is answered */
+    Task *question; /* for the default branch, until it is answered */
 } Push;
 
 static void push_clear(Push *push)
 {
-    g_clear_pointer(&push->question, job_free);
+    g_clear_pointer(&push->question, task_free);
     g_clear_pointer(&push->mirror, mirror_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Push, push_clear)
@@ -89,7 +89,7 @@ static bool updates_branch(const json_t *update, const char *branch)
 
 static bool spare_default_branch(Push *push, GError **error)
 {
-    g_autoptr(Job) question = g_steal_pointer(&push->question);
+    g_autoptr(Task) question = g_steal_pointer(&push->question);
     bool is_empty = false;
     g_auto(GStrv) names = mirror_read_default(push->mirror, question, &is_empty, error);
     if (!names)
@@ -122,19 +122,19 @@ static bool seems_to_update_default(const Push *push)
 static bool receive_pack(const Push *push, GError **error)
 {
     Fd client = push->mirror->client;
-    const char *argv[] = {
-        "git", "index-pack", "--stdin", "--fix-thin", "--strict", ("--max-input-size=" PACK_LIMIT),
-        NULL};
+    const char *argv[] = {"git",        "index-pack", "--stdin",
+                          "--fix-thin", "--strict",   ("--max-input-size=" PACK_LIMIT),
+                          NULL};
     if (!channel_send(client, json_pack("{sb}", "send_pack", true), error))
         return false;
-    g_autofree char *done = job_run(
-        &(JobOptions){.argv = argv, .environment = push->mirror->environment, .input = client},
+    g_autofree char *done = task_run(
+        &(TaskOptions){.argv = argv, .environment = push->mirror->environment, .input = client},
         client, error);
     return done != NULL;
 }
 
 /* With a @verdict, git connects at once but sends nothing until its hook has read a byte there. */
-static Job *start_git_push(const Push *push, Fd verdict, GError **error)
+static Task *start_git_push(const Push *push, Fd verdict, GError **error)
 {
     const GateHost *host = push->mirror->host;
     g_auto(GStrv) environment = g_strdupv(push->mirror->environment);
@@ -159,14 +159,14 @@ static Job *start_git_push(const Push *push, Fd verdict, GError **error)
             g_strv_builder_add(words, refspec);
     }
     g_auto(GStrv) argv = g_strv_builder_end(words);
-    return job_start(
-        &(JobOptions){.argv = (const char **)argv, .environment = environment, .extra = verdict},
+    return task_start(
+        &(TaskOptions){.argv = (const char **)argv, .environment = environment, .extra = verdict},
         error);
 }
 
 /* Connecting is most of a push, so the push and the question about the default branch connect side
  * by side. Returns NULL with no error if the answer ruled out an update. */
-static Job *start_held_push(Push *push, GError **error)
+static Task *start_held_push(Push *push, GError **error)
 {
     int ends[2];
     if (!g_unix_open_pipe(ends, FD_CLOEXEC, error))
@@ -174,18 +174,19 @@ static Job *start_held_push(Push *push, GError **error)
     g_auto(Fd) heard = ends[0];
     g_auto(Fd) verdict = ends[1];
     size_t count = count_open(push);
-    g_autoptr(Job) job = start_git_push(push, heard, error);
-    if (!job || !spare_default_branch(push, error) || count_open(push) != count)
+    g_autoptr(Task) task = start_git_push(push, heard, error);
+    if (!task || !spare_default_branch(push, error) || count_open(push) != count)
         return NULL;
     (void)fd_write_all(verdict, "y", 1);
-    return g_steal_pointer(&job);
+    return g_steal_pointer(&task);
 }
 
 /* @summary is "OLD..NEW", "[new branch]" or "[rejected] (REASON)". */
 static void set_result(const Push *push, json_t *update, char flag, const char *summary)
 {
     const char *parenthesis = strchr(summary, '(');
-    g_autofree char *reason = pins_scrub(push->mirror->host, parenthesis ? parenthesis + 1 : summary);
+    g_autofree char *reason =
+        pins_scrub(push->mirror->host, parenthesis ? parenthesis + 1 : summary);
     if (g_str_has_suffix(reason, ")"))
         reason[strlen(reason) - 1] = '\0';
 
@@ -207,8 +208,8 @@ static void set_result(const Push *push, json_t *update, char flag, const char *
 static void read_results(const Push *push, const char *porcelain)
 {
     json_each (update, push->updates) {
-        g_autofree char *middle = g_strdup_printf("\t%s:%s\t", json_get_text(update, "commit") ?: "",
-                                                  json_get_text(update, "ref"));
+        g_autofree char *middle = g_strdup_printf(
+            "\t%s:%s\t", json_get_text(update, "commit") ?: "", json_get_text(update, "ref"));
         const char *found = is_open(update) ? strstr(porcelain, middle) : NULL;
         if (!found || found == porcelain)
             continue;
@@ -218,9 +219,9 @@ static void read_results(const Push *push, const char *porcelain)
     }
 }
 
-static void relay_reply(const Push *push, const Job *job)
+static void relay_reply(const Push *push, const Task *task)
 {
-    g_autofree char *said = job_complaints(job);
+    g_autofree char *said = task_complaints(task);
     /* The agent's own git ends with this line too. */
     char *summary = g_strrstr(said, "error: failed to push some refs");
     if (summary)
@@ -232,19 +233,19 @@ static void relay_reply(const Push *push, const Job *job)
 static bool send_on(Push *push, GError **error)
 {
     g_autoptr(GError) start_error = NULL;
-    g_autoptr(Job) job = push->question ? start_held_push(push, &start_error) : NULL;
-    if (!job && !start_error && count_open(push) > 0)
-        job = start_git_push(push, 0, &start_error);
+    g_autoptr(Task) task = push->question ? start_held_push(push, &start_error) : NULL;
+    if (!task && !start_error && count_open(push) > 0)
+        task = start_git_push(push, 0, &start_error);
     if (start_error) {
         g_propagate_error(error, g_steal_pointer(&start_error));
         return false;
     }
-    if (!job)
+    if (!task)
         return true;
 
-    (void)job_wait(job, push->mirror->client);
-    relay_reply(push, job);
-    g_autofree char *porcelain = job_output(job);
+    (void)task_wait(task, push->mirror->client);
+    relay_reply(push, task);
+    g_autofree char *porcelain = task_output(task);
     read_results(push, porcelain);
     return true;
 }
@@ -288,11 +289,10 @@ static bool send_branches(const Mirror *mirror, GError **error)
     g_autofree char *listing = mirror_git(mirror, error, "for-each-ref",
                                           "--format=%(objectname) %(refname)", BRANCH_PREFIX, NULL);
     g_autofree char *branches = listing ? g_utf8_make_valid(listing, -1) : NULL;
-    return branches &&
-           channel_send(mirror->client,
-                        json_pack("{ssss}", "branches", branches, "object_format",
-                                  json_get_text(mirror->host->pins, "object_format")),
-                        error);
+    return branches && channel_send(mirror->client,
+                                    json_pack("{ssss}", "branches", branches, "object_format",
+                                              json_get_text(mirror->host->pins, "object_format")),
+                                    error);
 }
 
 bool serve_push(const GateHost *host, Fd client, const json_t *request, GError **error)

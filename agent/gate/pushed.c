@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "agent/gate/address.h"
-#include "agent/gate/job.h"
 #include "agent/gate/request.h"
 #include "agent/gate/store.h"
+#include "agent/gate/task.h"
 #include "base/error.h"
 
 #define PUSHED_FILE "pushed.json"
@@ -32,10 +32,9 @@ bool pushed_record(const GateHost *host, const json_t *remote, const json_t *upd
         const char *branch = json_get_text(update, "ref") + strlen(BRANCH_PREFIX);
         const char *source = json_get_text(update, "source") ?: "";
         source += g_str_has_prefix(source, BRANCH_PREFIX) ? strlen(BRANCH_PREFIX) : strlen(source);
-        json_t *entry =
-            json_pack("{ssssssssss}", "branch", branch, "source", source, "remote",
-                      json_get_text(remote, "name"), "url", url, "commit",
-                      json_get_text(update, "commit"));
+        json_t *entry = json_pack("{ssssssssss}", "branch", branch, "source", source, "remote",
+                                  json_get_text(remote, "name"), "url", url, "commit",
+                                  json_get_text(update, "commit"));
         json_object_del(pushed, branch); /* so that the oldest come first */
         json_object_set_new(pushed, branch, entry);
         if (branch_name_is_valid(source))
@@ -71,7 +70,8 @@ static char *describe_upstreams(json_t *upstreams, const char *keys)
     json_t *entry = NULL;
     json_object_foreach (upstreams, local, entry) {
         g_autofree char *merge_key = g_strdup_printf("\nbranch.%s.merge\n", local);
-        g_autofree char *remote_key = g_strdup_printf("\nremote.%s.", json_get_text(entry, "remote"));
+        g_autofree char *remote_key =
+            g_strdup_printf("\nremote.%s.", json_get_text(entry, "remote"));
         if (strstr(lines, merge_key) || !strstr(lines, remote_key))
             continue;
         g_autofree char *name = git_config_quote(local);
@@ -111,7 +111,7 @@ static bool set_upstreams(const GateHost *host, const char *pending, GError **er
     g_auto(GStrv) environment = gate_host_environment(host);
     const char *argv[] = {"git", "config", "--file", path, "--includes", "--name-only", "-l", NULL};
     g_autofree char *keys =
-        job_run(&(JobOptions){.argv = argv, .environment = environment}, -1, error);
+        task_run(&(TaskOptions){.argv = argv, .environment = environment}, -1, error);
     g_autofree char *text = keys ? describe_upstreams(upstreams, keys) : NULL;
     if (!text || (*text && !append_config(path, text, error)))
         return false;

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "agent/gate/channel.h"
-#include "agent/gate/job.h"
 #include "agent/gate/request.h"
+#include "agent/gate/task.h"
 #include "base/error.h"
 
 #define BLOCK_SIZE 65536
@@ -18,7 +18,7 @@ typedef struct {
     bool dry_run;
     bool wants_format;
     bool pushed;
-    GString *tips;      /* of the mirror's branches, a line each */
+    GString *tips; /* of the mirror's branches, a line each */
     json_t *updates;
 } Helper;
 
@@ -103,8 +103,8 @@ static void add_update(Helper *helper, const char *refspec)
 
 static char *run_git(const char *const *argv, const char *input, Fd output, GError **error)
 {
-    return job_run(&(JobOptions){.argv = argv, .folder = ".", .text = input, .output = output}, -1,
-                   error);
+    return task_run(&(TaskOptions){.argv = argv, .folder = ".", .text = input, .output = output},
+                    -1, error);
 }
 
 /* Fills in each commit, and returns what pack-objects must be told. */
@@ -153,16 +153,16 @@ static json_t *send_pack(const Helper *helper, const char *revisions, GError **e
 {
     const char *argv[] = {"git",    "pack-objects",        "--revs",  "--stdout",
                           "--thin", "--delta-base-offset", "--quiet", NULL};
-    g_autoptr(Job) job = job_start(&(JobOptions){.argv = argv,
-                                                 .folder = ".",
-                                                 .text = revisions,
-                                                 .output = helper->gate,
-                                                 .complaints = STDERR_FILENO},
-                                   error);
-    if (!job)
+    g_autoptr(Task) task = task_start(&(TaskOptions){.argv = argv,
+                                                     .folder = ".",
+                                                     .text = revisions,
+                                                     .output = helper->gate,
+                                                     .complaints = STDERR_FILENO},
+                                      error);
+    if (!task)
         return NULL;
     /* If it fails, the gate sees a pack cut short, and says so. */
-    (void)job_wait(job, -1);
+    (void)task_wait(task, -1);
     (void)shutdown(helper->gate, SHUT_WR);
     return channel_call(helper->gate, NULL, error);
 }

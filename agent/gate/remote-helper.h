@@ -1,6 +1,7 @@
 #pragma once
 
-/* git-remote-pulsar: what git runs inside the sandbox for a pulsar:: URL. See gitremote-helpers(7). */
+/* git-remote-pulsar: what git runs inside the sandbox for a pulsar:: URL. See gitremote-helpers(7).
+ */
 
 #include <glib.h>
 #include <stdbool.h>

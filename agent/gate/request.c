@@ -34,8 +34,8 @@ static bool check_text(const json_t *value, const char *what, long limit, GError
     if (!g_utf8_validate(text, -1, NULL))
         return fail(error, PULSAR_ERROR_INVALID, "the %s is not UTF-8 text", what);
     if (g_utf8_strlen(text, -1) > limit)
-        return fail(error, PULSAR_ERROR_INVALID, "the %s is longer than the limit of %ld characters",
-                    what, limit);
+        return fail(error, PULSAR_ERROR_INVALID,
+                    "the %s is longer than the limit of %ld characters", what, limit);
     return true;
 }
 
@@ -65,7 +65,8 @@ static bool check_push(const json_t *request, GError **error)
 {
     const json_t *updates = json_object_get(request, "updates");
     if (json_array_size(updates) == 0 || json_array_size(updates) > UPDATE_LIMIT)
-        return fail(error, PULSAR_ERROR_INVALID, "a push takes from 1 to %d branches", UPDATE_LIMIT);
+        return fail(error, PULSAR_ERROR_INVALID, "a push takes from 1 to %d branches",
+                    UPDATE_LIMIT);
     json_each (update, updates) {
         if (!check_member(update, "ref", PATH_LIMIT, error) ||
             !check_optional(update, "source", PATH_LIMIT, error) ||

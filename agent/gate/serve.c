@@ -44,12 +44,12 @@ static bool serve_fetch(const GateHost *host, Fd client, const json_t *request, 
         return false;
 
     const char *argv[] = {"git", "upload-pack", "--strict", mirror->path, NULL};
-    g_autoptr(Job) job = job_start(
-        &(JobOptions){
+    g_autoptr(Task) task = task_start(
+        &(TaskOptions){
             .argv = argv, .environment = mirror->environment, .input = client, .output = client},
         NULL);
-    if (job)
-        (void)job_wait(job, client);
+    if (task)
+        (void)task_wait(task, client);
     return true;
 }
 

@@ -33,7 +33,7 @@ BuildRequires:  pkgconfig(libnotify)
 BuildRequires:  systemd-rpm-macros
 %endif
 Recommends:     capstone
-Suggests:       bubblewrap elfutils-debuginfod-client git-core passt
+Suggests:       bubblewrap curl elfutils-debuginfod-client git-core passt
 Conflicts:      pulsar
 
 %description

@@ -4,9 +4,9 @@
 #include "agent/gate/approval.h"
 #include "agent/gate/channel.h"
 #include "agent/gate/github.h"
-#include "agent/gate/job.h"
 #include "agent/gate/permits.h"
 #include "agent/gate/request.h"
+#include "agent/gate/task.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_command(const json_t *request)
@@ -42,7 +42,7 @@ static void check_url(const char *url)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* An input that is no JSON object brings its own length. */
-    g_auto(Fd) channel = job_memory_file("");
+    g_auto(Fd) channel = task_memory_file("");
     uint32_t length = (uint32_t)size;
     if (size > 0 && data[0] == '{')
         g_assert_true(fd_write_all(channel, &length, sizeof length));

@@ -42,7 +42,7 @@ void gaps_add_module(json_t *gaps, const Module *module)
     } else if (json_get_bool(module->modules->request, "without_dwarf")) {
         gaps_add(gaps, "line numbers", "use gdb",
                  "the debug information of %s may be damaged or too large", module->name);
-    } else if (!module->info) {
+    } else if (!module->info && (module->tried_dwarf || !module->debug)) {
         const char *remedy = module_is_installed(module)
                                  ? "install its debug symbols, or add --debuginfod"
                                  : "build it with -g, and do not strip it";

@@ -9,7 +9,7 @@ from unwinding import linked_scenes
 GDB = "`coredumpctl debug`, `bt 64`"
 EU_STACK = "`coredumpctl dump`, `eu-stack -i -s`"
 ZSTD = "`zstd -t`"
-INSTALLED = "/usr/bin/scenes"
+INSTALLED = "/usr/local/bin/scenes"
 LINE = "scenes.c:"
 GIB = 1024
 
@@ -22,15 +22,15 @@ def report(pid: int, expect: str = LINE) -> Command:
     return Command("pulsar", "report", "--crash", pid, "--text", expect=expect)
 
 
-def gdb(pid: int, command: str = "bt 64") -> Command:
+def gdb(pid: int, expect: str = LINE) -> Command:
     return Command("coredumpctl", "debug", pid, "--debugger-arguments",
-                   f"-batch -nx -ex '{command}'", expect=LINE)
+                   "-batch -nx -ex 'bt 64'", expect=expect)
 
 
-def eu_stack(pid: int) -> Command:
+def eu_stack(pid: int, expect: str = LINE) -> Command:
     script = ('f=$(mktemp -p /var/tmp) && coredumpctl dump "$0" -o "$f" && '
               'eu-stack -i -s -n 64 --core "$f"; rm "$f"')
-    return Command("sh", "-c", script, pid, expect=LINE)
+    return Command("sh", "-c", script, pid, expect=expect)
 
 
 def zstd(bed: Bed, pid: int) -> Command:
@@ -47,6 +47,19 @@ def small_crashes(bed: Bed) -> Iterator[Comparison]:
                         ("Stack overflow", "overflow")]:
         pid = bed.crash(INSTALLED, *argv).pid
         yield Comparison(name, report(pid), {GDB: gdb(pid), EU_STACK: eu_stack(pid)},
+                         target={GDB: 5, EU_STACK: 2})
+
+
+@benchmark
+def debian_programs(bed: Bed) -> Iterator[Comparison]:
+    for name, place, *argv in [
+        ("python3 aborts", "Py_RunMain", "/usr/bin/python3", "-c", "import os; os.abort()"),
+        ("perl faults inside libc", "Perl_pp_unpack", "perl", "-e",
+         "print unpack 'p', pack 'Q', 0xdeadbeef000"),
+    ]:
+        pid = bed.crash(*argv).pid
+        yield Comparison(name, report(pid, place),
+                         {GDB: gdb(pid, place), EU_STACK: eu_stack(pid, place)},
                          target={GDB: 5, EU_STACK: 2})
 
 

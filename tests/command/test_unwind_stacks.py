@@ -261,3 +261,13 @@ def test_sanitizer_linked_into_the_program_is_not_blamed(from_core):
     crash = from_core(victim, env={
         "ASAN_OPTIONS": "abort_on_error=1:disable_coredump=0:unmap_shadow_on_exit=1"})
     assert (crash["culprit"]["function"], crash["culprit"]["line"]) == ("main", 4)
+
+
+def test_libc_has_lines_only_when_asked_for_or_to_blame(from_core):
+    top = from_core(scenes(), "in-libc")["stack"][0]
+    assert "strlen" in top["function"] and not top["line"]
+    assert from_core(scenes(), "in-libc", options=["--deep"])["stack"][0]["line"]
+
+    alone = compile_victim("#include <pthread.h>\n#include <stdio.h>\nint main(void) { pthread_t t;"
+                           "pthread_create(&t, 0, (void *)puts, 0); pthread_join(t, 0); }")
+    assert from_core(alone)["culprit"]["line"]

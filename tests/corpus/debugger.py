@@ -44,12 +44,16 @@ def last_name(function: str) -> str:
     return name.rpartition("::")[2].removeprefix("__GI_").removeprefix("__libc_").strip("_")
 
 
+def by_symbol(frame: Frame) -> bool:
+    """Pulsar reads no DWARF for these: they have no line, and nothing inlined."""
+    return bool(frame.get("folded") or frame["module"] == "libc.so.6") and not frame["line"]
+
+
 def same_frame(ours: Frame, theirs: Frame) -> bool:
-    """The same address within its page. Unless it is folded, and so named by symbol alone, also
-    the same name and line wherever gdb has them."""
+    """The same address within its page, and the same name and line wherever gdb has them."""
     if ours["offset"] and int(ours["offset"], 16) % 4096 != theirs["pc"] % 4096:
         return False
-    if ours.get("folded"):
+    if by_symbol(ours):
         return True
     if theirs["line"] and ours["line"] != theirs["line"]:
         return False
@@ -63,7 +67,7 @@ def disagreement(stack: list[Frame], theirs: list[Frame]) -> str | None:
     rest = iter(theirs)
     end = len(stack)
     for index, frame in enumerate(stack):
-        other = next((each for each in rest if not (frame.get("folded") and each["inlined"])), None)
+        other = next((each for each in rest if not (by_symbol(frame) and each["inlined"])), None)
         if not other or not same_frame(frame, other):
             return f"frame {index}\nPulsar: {json.dumps(frame)}\ngdb: {json.dumps(other)}"
         if frame.get("repeats"):

@@ -153,7 +153,7 @@ static const Segment *find_stored(const Core *core, uint64_t address)
     return address - segment->address < segment->stored ? segment : NULL;
 }
 
-bool core_read(Core *core, uint64_t address, void *buffer, size_t size)
+static bool read_stored(Core *core, uint64_t address, void *buffer, size_t size)
 {
     for (size_t done = 0, step = 0; done < size; done += step) {
         const Segment *segment = find_stored(core, address + done);
@@ -164,6 +164,22 @@ bool core_read(Core *core, uint64_t address, void *buffer, size_t size)
         if (!reader_read(core->reader, segment->offset + inside, (uint8_t *)buffer + done, step))
             return false;
     }
+    return true;
+}
+
+/* A stack is walked upwards in small steps, so what follows is read along. */
+bool core_read(Core *core, uint64_t address, void *buffer, size_t size)
+{
+    size_t rest = sizeof core->window.bytes - address % sizeof core->window.bytes;
+    if (size > rest)
+        return read_stored(core, address, buffer, size);
+    if (address - core->window.address >= core->window.size) {
+        core->window.address = address;
+        core->window.size = read_stored(core, address, core->window.bytes, rest) ? rest : 0;
+    }
+    if (core->window.size == 0)
+        return read_stored(core, address, buffer, size);
+    memcpy(buffer, core->window.bytes + (address - core->window.address), size);
     return true;
 }
 

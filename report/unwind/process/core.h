@@ -19,6 +19,11 @@ struct Core {
     GArray *segments; /* by address */
     bool cut;         /* a plain file that is shorter than its headers say */
 
+    struct {
+        uint64_t address, size;
+        uint8_t bytes[1024];
+    } window;
+
     /* How many more places that look like an abort message may be kept. */
     unsigned glibc_candidates, glib_candidates, exception_candidates;
 };

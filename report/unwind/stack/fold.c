@@ -56,6 +56,11 @@ static void fold_range(GArray *rows, size_t from, size_t to, const char *kind)
         row_at(rows, i)->folded = row_at(rows, i)->folded ?: kind;
 }
 
+bool fold_is_runtime(const Row *row)
+{
+    return name_is_any(row->module_name, runtime_modules);
+}
+
 bool fold_may_hide_program(const Row *row)
 {
     return name_is_any(row->symbol, start_templates);
@@ -69,7 +74,7 @@ static void fold_start_up(GArray *rows, const Trace *trace)
         /* Stripped, these have no names: the entry point, and libc's way to main or a thread. */
         bool nameless = !row->symbol && trace->complete &&
                         (from == rows->len ||
-                         (from + 3 > rows->len && name_is_any(row->module_name, runtime_modules)));
+                         (from + 3 > rows->len && fold_is_runtime(row)));
         if (!nameless && !name_is_any(row->symbol, start_functions))
             break;
     }
@@ -88,7 +93,7 @@ static size_t find_plumbing(GArray *rows, size_t from, bool *panic)
     for (size_t i = from; i < rows->len && !row_at(rows, i)->folded; i++) {
         const Row *row = row_at(rows, i);
         bool panics = name_is_any(row->symbol, panic_functions);
-        bool runtime = name_is_any(row->module_name, runtime_modules);
+        bool runtime = fold_is_runtime(row);
         *panic |= panics;
         /* What called abort() from inside libc, such as free(), goes with it. */
         if (panics || name_is_any(row->symbol, abort_functions) ||
@@ -131,7 +136,7 @@ void fold_waiting(GArray *rows)
     for (; end < rows->len && !row_at(rows, end)->folded; end++) {
         const Row *row = row_at(rows, end);
         if (!name_is_any(row->symbol, wait_functions) &&
-            (row->symbol || !name_is_any(row->module_name, runtime_modules)))
+            (row->symbol || !fold_is_runtime(row)))
             break;
     }
     /* Something must be left to say what it waits for. */
@@ -143,7 +148,7 @@ void fold_waiting(GArray *rows)
 
 bool fold_is_bystander(const Row *row, const char *function, const char *file)
 {
-    return !row->module_name || name_is_any(row->module_name, runtime_modules) ||
+    return !row->module_name || fold_is_runtime(row) ||
            name_is_any(row->module_name, helper_modules) || name_is_any(file, library_sources) ||
            name_is_any(function, library_functions);
 }

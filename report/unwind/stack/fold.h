@@ -14,5 +14,8 @@ bool fold_may_hide_program(const Row *row);
 /* Folds what lies under the call that a thread waits in, such as pthread_cond_wait(). */
 void fold_waiting(GArray *rows);
 
+/* Whether @row is in the C or C++ runtime. */
+bool fold_is_runtime(const Row *row);
+
 /* Whether a fault in @row is more likely its caller's. @function and @file may be NULL. */
 bool fold_is_bystander(const Row *row, const char *function, const char *file);

@@ -18,6 +18,7 @@ typedef struct {
     bool crashed;
     GArray *rows;
     size_t omitted;
+    bool has_suspect; /* a frame of the program's, or of a library other than the runtime */
 
     json_t *frames;
     json_t *culprit;
@@ -102,11 +103,17 @@ static void consider_culprit(Builder *builder, const Row *row, json_t *frame, bo
     }
 }
 
-/* The system's libraries are where other threads wait, and their DWARF is slow to unpack. */
+/* The DWARF of the system's libraries takes longer to unpack than all the rest of a report. They
+ * are where other threads wait, and libc's lines matter only when there is nobody else to blame. */
 static bool wants_dwarf(const Builder *builder, const Row *row)
 {
-    return row->module && (!row->folded || fold_may_hide_program(row)) &&
-           (builder->crashed || !module_is_installed(row->module));
+    if (!row->module || (row->folded && !fold_may_hide_program(row)))
+        return false;
+    if (!module_is_installed(row->module))
+        return true;
+    bool spared = builder->has_suspect && row->module->debug && fold_is_runtime(row) &&
+                  !json_get_bool(builder->modules->request, "deep");
+    return builder->crashed && !spared;
 }
 
 /* How many of @places, from the innermost, are more than the start-up code around them. */
@@ -177,6 +184,10 @@ static void build(Builder *builder, size_t blamed)
     fold_rows(rows, builder->trace, blamed);
     if (!builder->crashed)
         fold_waiting(rows);
+    for (size_t i = 0; i < rows->len; i++) {
+        const Row *row = &g_array_index(rows, Row, i);
+        builder->has_suspect |= !row->folded && row->module && !fold_is_runtime(row);
+    }
 
     builder->frames = json_array();
     for (size_t i = 0; i < rows->len;) {

@@ -1,21 +1,27 @@
 #include "report/unwind/stack/step.h"
 
+#include <dwarf.h>
 #include <stdlib.h>
 
 #include "report/unwind/elf/debug-info.h"
+#include "report/unwind/process/bytes.h"
 #include "report/unwind/stack/expression.h"
 
 #define RULE_LIMIT 16384
+#define RECENT_RULES 61
+#define PLAIN_REACH 128
 
 typedef struct {
     unsigned number;
     Dwarf_Op *ops;
     size_t count;
     Dwarf_Op room[3];
+    uint64_t below; /* how far below the frame address it was pushed, or 0 */
 } Saved;
 
 /* How to leave the frame at one address. */
 typedef struct {
+    uint64_t address;
     Dwarf_Frame *frame; /* NULL without call frame information */
     bool signal_return, outermost;
     Dwarf_Op *cfa;
@@ -23,12 +29,14 @@ typedef struct {
     Saved return_address; /* no operations: it is still in the link register */
     size_t saved_count;
     Saved saved[12];
+    uint64_t pushed; /* if not 0, all is within so many bytes below the frame address */
 } Rule;
 
 struct Stepper {
     Modules *modules;
     Process *process;
     GHashTable *rules; /* by address */
+    const Rule *recent[RECENT_RULES];
 };
 
 static void rule_free(void *rule)
@@ -71,7 +79,21 @@ static Dwarf_Frame *find_frame(Module *module, uint64_t address)
 static bool find_saved(Dwarf_Frame *frame, unsigned number, Saved *saved)
 {
     saved->number = number;
-    return dwarf_frame_register(frame, (int)number, saved->room, &saved->ops, &saved->count) == 0;
+    if (dwarf_frame_register(frame, (int)number, saved->room, &saved->ops, &saved->count) != 0)
+        return false;
+    const Dwarf_Op *ops = saved->ops;
+    bool plain = saved->count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
+                 ops[1].atom == DW_OP_plus_uconst && -ops[1].number - 8 <= PLAIN_REACH - 8;
+    saved->below = plain ? -ops[1].number : 0;
+    return true;
+}
+
+static uint64_t find_pushed(const Rule *rule)
+{
+    uint64_t pushed = rule->return_address.below;
+    for (size_t i = 0; i < rule->saved_count && pushed; i++)
+        pushed = rule->saved[i].below ? MAX(pushed, rule->saved[i].below) : 0;
+    return rule->cfa_count == 1 && rule->cfa->atom == DW_OP_bregx ? pushed : 0;
 }
 
 static bool read_rule(Rule *rule, const Arch *arch)
@@ -87,6 +109,7 @@ static bool read_rule(Rule *rule, const Arch *arch)
         if (arch->preserved >> number & 1 && find_saved(rule->frame, number, saved))
             rule->saved_count += saved->count > 0;
     }
+    rule->pushed = find_pushed(rule);
     return true;
 }
 
@@ -103,13 +126,18 @@ static bool has_sigreturn(Stepper *stepper, uint64_t address)
 static const Rule *find_rule(Stepper *stepper, uint64_t pc, bool exact)
 {
     uint64_t address = pc - !exact;
-    Rule *rule = g_hash_table_lookup(stepper->rules, GSIZE_TO_POINTER(address));
-    if (rule)
-        return rule;
-    if (g_hash_table_size(stepper->rules) == RULE_LIMIT)
+    const Rule **recent = &stepper->recent[address % RECENT_RULES];
+    if (!*recent || (*recent)->address != address)
+        *recent = g_hash_table_lookup(stepper->rules, GSIZE_TO_POINTER(address));
+    if (*recent)
+        return *recent;
+    if (g_hash_table_size(stepper->rules) == RULE_LIMIT) {
         g_hash_table_remove_all(stepper->rules);
+        memset((void *)stepper->recent, 0, sizeof stepper->recent);
+    }
 
-    rule = g_new0(Rule, 1);
+    Rule *rule = g_new0(Rule, 1);
+    rule->address = address;
     Module *module = modules_find(stepper->modules, address);
     rule->signal_return = has_sigreturn(stepper, pc);
     rule->frame = module && !rule->signal_return ? find_frame(module, address) : NULL;
@@ -126,8 +154,28 @@ static void become_caller(const Arch *arch, Registers *registers, uint64_t pc, u
     registers_set(registers, arch->sp, sp);
 }
 
+/* The usual frame, in one read: an overflowed stack has up to half a million. */
+static bool step_over_pushes(Process *process, const Rule *rule, Registers *registers)
+{
+    uint64_t cfa = 0;
+    uint8_t bytes[PLAIN_REACH];
+    if (!rule->pushed || !registers_get(registers, rule->cfa->number, &cfa))
+        return false;
+    cfa += rule->cfa->number2;
+    if (!process_read(process, cfa - rule->pushed, bytes, rule->pushed))
+        return false;
+    const uint8_t *top = bytes + rule->pushed;
+    become_caller(process->arch, registers, load64(top - rule->return_address.below), cfa);
+    for (const Saved *saved = rule->saved; saved < rule->saved + rule->saved_count; saved++)
+        registers_set(registers, saved->number, load64(top - saved->below));
+    return true;
+}
+
 static Step step_by_rule(Process *process, const Rule *rule, Registers *registers)
 {
+    if (step_over_pushes(process, rule, registers))
+        return registers->pc ? STEP_CALLER : STEP_END;
+
     const Registers callee = *registers;
     Scope scope = {process, &callee};
     uint64_t cfa = 0;

@@ -26,14 +26,17 @@ void trace_free(Trace *trace)
 static Trace *walk(Stepper *stepper, const Arch *arch, Registers registers, size_t depth)
 {
     Trace *trace = trace_new();
+    size_t count = 0;
     for (bool exact = true; registers.known && !trace->too_deep;) {
-        if (trace->frames->len < REGISTERS_KEPT)
+        if (count < REGISTERS_KEPT)
             g_array_append_val(trace->registers, registers);
         Frame frame = {registers.pc, exact};
         uint64_t sp = registers.values[arch->sp];
         Step step = stepper_step(stepper, &registers, exact);
         frame.signal_return = step == STEP_SIGNAL;
-        g_array_append_val(trace->frames, frame);
+        if (count == trace->frames->len)
+            g_array_set_size(trace->frames, count + 256);
+        g_array_index(trace->frames, Frame, count++) = frame;
 
         trace->complete = step == STEP_END;
         if (step == STEP_END || step == STEP_LOST)
@@ -41,14 +44,15 @@ static Trace *walk(Stepper *stepper, const Arch *arch, Registers registers, size
         if (step == STEP_SIGNAL) {
             if (trace->interruptions->len == INTERRUPTION_LIMIT)
                 break;
-            Interruption interruption = {trace->frames->len, sp, registers};
+            Interruption interruption = {count, sp, registers};
             g_array_append_val(trace->interruptions, interruption);
         } else if (registers.values[arch->sp] == sp && registers.pc == frame.pc) {
             break;
         }
         exact = step == STEP_SIGNAL;
-        trace->too_deep = trace->frames->len == depth;
+        trace->too_deep = count == depth;
     }
+    g_array_set_size(trace->frames, count);
     return trace;
 }
 

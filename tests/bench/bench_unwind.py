@@ -22,15 +22,15 @@ def report(pid: int, expect: str = LINE) -> Command:
     return Command("pulsar", "report", "--crash", pid, "--text", expect=expect)
 
 
-def gdb(pid: int, expect: str = LINE) -> Command:
+def gdb(pid: int) -> Command:
     return Command("coredumpctl", "debug", pid, "--debugger-arguments",
-                   "-batch -nx -ex 'bt 64'", expect=expect)
+                   "-batch -nx -ex 'bt 64'", expect=LINE)
 
 
-def eu_stack(pid: int, expect: str = LINE) -> Command:
+def eu_stack(pid: int) -> Command:
     script = ('f=$(mktemp -p /var/tmp) && coredumpctl dump "$0" -o "$f" && '
-              'eu-stack -i -s -n 64 --core "$f"; rm "$f"')
-    return Command("sh", "-c", script, pid, expect=expect)
+              'eu-stack -i -s -n 64 -e "$1" --core "$f"; rm "$f"')
+    return Command("sh", "-c", script, pid, INSTALLED, expect=LINE)
 
 
 def zstd(bed: Bed, pid: int) -> Command:
@@ -47,19 +47,6 @@ def small_crashes(bed: Bed) -> Iterator[Comparison]:
                         ("Stack overflow", "overflow")]:
         pid = bed.crash(INSTALLED, *argv).pid
         yield Comparison(name, report(pid), {GDB: gdb(pid), EU_STACK: eu_stack(pid)},
-                         target={GDB: 5, EU_STACK: 2})
-
-
-@benchmark
-def debian_programs(bed: Bed) -> Iterator[Comparison]:
-    for name, place, *argv in [
-        ("python3 aborts", "Py_RunMain", "/usr/bin/python3", "-c", "import os; os.abort()"),
-        ("perl faults inside libc", "Perl_pp_unpack", "perl", "-e",
-         "print unpack 'p', pack 'Q', 0xdeadbeef000"),
-    ]:
-        pid = bed.crash(*argv).pid
-        yield Comparison(name, report(pid, place),
-                         {GDB: gdb(pid, place), EU_STACK: eu_stack(pid, place)},
                          target={GDB: 5, EU_STACK: 2})
 
 

@@ -96,13 +96,36 @@ def test_fault_in_a_large_core_is_explained_from_its_start(bed, tmp_path, progra
     assert 0 < bytes_read(log, "/coredump/core") < core.stat().st_size / 10
 
 
+def report_in_64_mib(core, environment):
+    """ASan reserves terabytes, so there its own limit stands in, with room for what it adds."""
+    sanitized = b"__asan_init" in (BUILD / "pulsar").read_bytes()
+    options = f"{environment.get('ASAN_OPTIONS', '')}:hard_rss_limit_mb=192:quarantine_size_mb=8"
+    limit = ["env", f"ASAN_OPTIONS={options}"] if sanitized else ["prlimit", f"--data={64 << 20}"]
+    return run(*limit, BUILD / "pulsar", "report", "--core", core, env=environment,
+               timeout=300).json()["crash"]
+
+
+@needs_kernel_layout
+def test_ten_gibibytes_fit_in_bounded_memory(environment):
+    victim = compile_victim("""#include <assert.h>
+        #include <sys/mman.h>
+        int main(int count) {
+            for (int i = 0; i < 10; i++)
+                *(char *)mmap(0, 1 << 30, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) = 1;
+            assert(count == 42);
+        }""", flags=["-g"])
+    core = dump_core(victim)
+    assert core.stat().st_size > 10 << 30
+    run("zstd", "-q", "--fast=9", "--no-check", core, timeout=300)
+    for each in (core, f"{core}.zst"):
+        crash = report_in_64_mib(each, environment)
+        assert shown(crash) == [("main", 7)] and "count == 42" in crash["message"]
+
+
 @needs_kernel_layout
 def test_thousand_threads_fit_in_bounded_memory(environment):
-    packed = pack(dump_core(scenes(), "assert", 64, 1000))
-    sanitized = b"__asan_init" in (BUILD / "pulsar").read_bytes()
-    limit = [] if sanitized else ["prlimit", f"--data={64 << 20}"]
-    crash = run(*limit, BUILD / "pulsar", "report", "--core", packed,
-                env=environment).json()["crash"]
+    crash = report_in_64_mib(pack(dump_core(scenes(), "assert", 64, 1000)), environment)
     assert sum(group["count"] for group in crash["threads"] if "idle" in names(group)) == 1000
     assert "zero == 42" in crash["message"]
 

@@ -61,6 +61,8 @@ static void append_volume(GString *out, const char *path, const char *inside)
  * labels are off because the other way is to relabel the user's files. */
 static void append_container(GString *out, const Model *model, const char *key_path)
 {
+    /* Otherwise it would wait for a network that it does not need. */
+    g_string_append(out, "\n[Quadlet]\nDefaultDependencies=false\n");
     g_string_append_printf(out,
                            "\n[Container]\nImage=%s\nContainerName=pulsar-model\nNetwork=host\n"
                            "NoNewPrivileges=true\nDropCapability=all\nSecurityLabelDisable=true\n"

@@ -1,11 +1,10 @@
 """A user with a real llama-server, in a bed."""
 
-import functools
 import json
 
 import pytest
 
-from testbed import TESTER, llama
+from testbed import TESTER, conda, llama
 from testbed.places import visible
 
 UNIT = "pulsar-model.service"
@@ -15,19 +14,21 @@ BIN = f"{TESTER.home}/.local/bin"
 PORT = 18080
 
 
-@functools.cache
-def llama_programs():
-    prefix = llama.installation()
+def programs(prefix):
     if not prefix:
-        pytest.skip("llama-server is fetched with micromamba, which is not installed")
+        pytest.skip("llama.cpp and podman are fetched with micromamba, which is not installed")
     return visible(prefix) / "bin"
 
 
+def llama_programs():
+    return programs(conda.llama_cpp())
+
+
 class Owner:
-    def __init__(self, bed):
+    def __init__(self, bed, manager=None):
         self.bed = bed
         self.env = {}
-        bed.start_manager()
+        bed.start_manager(env=manager)
         self.link("llama-server", llama_programs() / "llama-server")
         self.tiny = bed.write(f"{TESTER.home}/tiny.gguf", llama.tiny_model())
 

@@ -37,7 +37,7 @@ def test_the_report_reaches_the_local_model_and_no_other(bed, owner, tmp_path):
     call = json.dumps({"name": "read", "arguments": {
         "filePath": f"{TESTER.runtime}/pulsar/triage/crash-{crash.pid}.txt"}})
     log = bed.path(bed.write(f"{tmp_path}/log", "", mode=0o666))
-    owner.drop_in("Environment=LLAMA_LOG_VERBOSITY=5 LLAMA_ARG_LOG_VERBOSITY=5\n"
+    owner.drop_in("Environment=LLAMA_LOG_VERBOSITY=5\n"
                   f"StandardOutput=append:{tmp_path}/log")
     owner.model("on", bed.write(f"{TESTER.home}/reader.gguf",
                                 llama.tiny_model(f"<tool_call>\n{call}\n</tool_call>")))

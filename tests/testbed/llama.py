@@ -1,12 +1,7 @@
-"""llama.cpp's real server, from conda-forge, and models small enough to write on the spot."""
+"""Models for llama.cpp that are small enough to write on the spot."""
 
-import shutil
 import struct
 from array import array
-from pathlib import Path
-
-from .places import cached
-from .process import run
 
 WIDTH = 32
 UINT32, INT32, FLOAT32, BOOL, STRING, ARRAY = 4, 5, 6, 7, 8, 9
@@ -25,14 +20,6 @@ TEMPLATE = """\
 {% endfor %}
 {%- if add_generation_prompt %}<|im_start|>assistant
 {% endif %}"""
-
-
-def installation() -> Path | None:
-    """The prefix that holds bin/llama-server; None with no micromamba to fetch it."""
-    def install(folder: Path) -> None:
-        run("micromamba", "create", "--yes", "--quiet", "--prefix", folder / "prefix",
-            "--override-channels", "--channel", "conda-forge", "llama.cpp=9222=cpu*", timeout=900)
-    return cached("llama.cpp-9222", install) / "prefix" if shutil.which("micromamba") else None
 
 
 def _encode(kind: int, value: object) -> bytes:

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from .conda import llama_cpp, podman
 from .layers import coredump_package
-from .llama import installation
 from .npm import agents
 from .vm import disk_image
 
-DOWNLOADS: list[Callable[[], object]] = [coredump_package, disk_image, agents, installation]
+DOWNLOADS: list[Callable[[], object]] = [coredump_package, disk_image, agents, llama_cpp, podman]
 
 if __name__ == "__main__":
     with ThreadPoolExecutor() as pool:

@@ -1,5 +1,6 @@
 #include "agent/agents.h"
 
+#include "agent/model/clients.h"
 #include "base/error.h"
 
 #define SECTION_PREFIX "agent "
@@ -94,6 +95,9 @@ static Agent *first_installed(const Settings *settings, Login *login, GError **e
 Agent *agent_find_installed(const Settings *settings, Login *login, const char *name,
                             GError **error)
 {
+    if (!name && settings_enabled(settings, "agent", "local"))
+        return clients_find(settings, login, NULL, error);
+
     /* No other agent stands in for a chosen one: the report would go to another company. */
     const char *wanted = name ? name : settings_get(settings, "agent", "default");
     if (!wanted)

@@ -23,6 +23,7 @@ static const struct {
     ValueType type;
 } known[] = {
     {"agent", "default", VALUE_TEXT},
+    {"agent", "local", VALUE_BOOLEAN},
     {"agent ?*", "command", VALUE_COMMAND},
     {"agent ?*", "ask", VALUE_COMMAND},
     {"agent ?*", "label", VALUE_TEXT},

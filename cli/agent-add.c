@@ -1,6 +1,7 @@
 #include "agent/add/connect.h"
 #include "agent/add/install.h"
 #include "agent/add/toolbox.h"
+#include "agent/model/setup.h"
 #include "cli/agent.h"
 #include "cli/output.h"
 
@@ -17,7 +18,10 @@ static bool add(const Settings *settings, Login *login, Agent *agent, GError **e
         output_line("Skipped installing: %s is at %s", agent->label, agent->path);
     else if (!install_agent(agent, login, receipt, output_line, error))
         return false;
-    return connect_agent(agent, receipt, output_line, error);
+    if (!connect_agent(agent, receipt, output_line, error))
+        return false;
+    g_clear_pointer(&receipt, receipt_free);
+    return !g_str_equal(agent->name, "opencode") || model_offer_to_opencode(output_line, error);
 }
 
 static bool take_away(G_GNUC_UNUSED const Settings *settings, G_GNUC_UNUSED Login *login,

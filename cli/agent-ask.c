@@ -97,6 +97,7 @@ static int hand_over(Ask *ask, GError **error)
         return EXIT_SUCCESS;
     }
 
+    ask->local |= settings_enabled(settings, "agent", "local");
     g_autoptr(Login) login = login_new();
     if (ask->clicked)
         login_adopt_environment(login);

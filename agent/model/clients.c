@@ -14,29 +14,34 @@
 
 static const char *const capable[] = {"opencode", "aider", NULL};
 
-static bool is_capable(const Agent *agent)
+static Agent *first_installed(const Settings *settings, Login *login, GError **error)
 {
-    return agent && agent->kind && g_strv_contains(capable, agent->kind->name);
+    const char *chosen = settings_get(settings, "agent", "default");
+    Agent *agent = chosen ? agent_find_installed(settings, login, chosen, NULL) : NULL;
+    if (agent && !g_strv_contains(capable, agent->name))
+        g_clear_pointer(&agent, agent_free);
+    for (const char *const *name = capable; *name && !agent; name++)
+        agent = agent_find_installed(settings, login, *name, NULL);
+    if (!agent)
+        fail(error, PULSAR_ERROR_NOT_FOUND,
+             "the local model needs opencode or aider; run 'pulsar agent add opencode'");
+    return agent;
 }
 
 Agent *clients_find(const Settings *settings, Login *login, const char *name, GError **error)
 {
-    g_autoptr(Agent) chosen = agent_find_installed(settings, login, name, name ? error : NULL);
-    if (is_capable(chosen) || (name && !chosen))
-        return g_steal_pointer(&chosen);
-    if (name) {
+    g_autoptr(Agent) agent = name ? agent_find_installed(settings, login, name, error)
+                                  : first_installed(settings, login, error);
+    if (!agent)
+        return NULL;
+    if (!g_strv_contains(capable, agent->name)) {
         fail(error, PULSAR_ERROR_INVALID,
-             "%s cannot be held to the local model; use opencode or aider", chosen->label);
+             "%s cannot be held to the local model; use opencode or aider", agent->label);
         return NULL;
     }
-    for (const char *const *other = capable; *other; other++) {
-        Agent *agent = agent_find_installed(settings, login, *other, NULL);
-        if (agent)
-            return agent;
-    }
-    fail(error, PULSAR_ERROR_NOT_FOUND,
-         "the local model needs opencode or aider; run 'pulsar agent add opencode'");
-    return NULL;
+    g_autofree char *label = agent->label;
+    agent->label = g_strconcat(label, " (local)", NULL);
+    return g_steal_pointer(&agent);
 }
 
 static json_t *provider_entry(const Model *model)
@@ -121,12 +126,10 @@ bool clients_confine(Agent *agent, const Model *model, GError **error)
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autoptr(json_t) variables = json_object();
     g_strv_builder_addv(words, (const char **)agent->command);
-    if (!(g_str_equal(agent->kind->name, "aider") ? confine_aider : confine_opencode)(
-            model, words, variables, error))
+    if (!(g_str_equal(agent->name, "aider") ? confine_aider : confine_opencode)(model, words,
+                                                                                variables, error))
         return false;
     bypass_proxies(variables);
-    g_autofree char *label = agent->label;
-    agent->label = g_strconcat(label, " on the local model", NULL);
     g_strfreev(agent->command);
     agent->command = g_strv_builder_end(words);
     agent->variables = g_steal_pointer(&variables);

@@ -115,6 +115,15 @@ Model *model_turn_on(const ModelWish *wish, const Settings *settings, Say say, G
     return g_steal_pointer(&model);
 }
 
+bool model_offer_to_opencode(Say say, GError **error)
+{
+    g_autoptr(Model) model = model_load(NULL);
+    if (!model || clients_have_provider())
+        return true;
+    g_autoptr(Receipt) receipt = receipt_open(RECEIPT, error);
+    return receipt && clients_add_provider(model, receipt, say, error);
+}
+
 bool model_turn_off(bool purge, Say say, GError **error)
 {
     g_autoptr(Receipt) receipt = receipt_open(RECEIPT, error);

@@ -19,4 +19,7 @@ typedef struct {
 /* Returns once the model answers. If it does not, what was set up before is put back. */
 Model *model_turn_on(const ModelWish *wish, const Settings *settings, Say say, GError **error);
 
+/* Gives a newly added opencode the provider, if the model is on. No receipt may be open. */
+bool model_offer_to_opencode(Say say, GError **error);
+
 bool model_turn_off(bool purge, Say say, GError **error);

@@ -33,7 +33,8 @@ BuildRequires:  pkgconfig(libnotify)
 BuildRequires:  systemd-rpm-macros
 %endif
 Recommends:     capstone
-Suggests:       bubblewrap curl elfutils-debuginfod-client git-core passt
+Suggests:       bubblewrap elfutils-debuginfod-client git-core passt
+Suggests:       curl (llama-cpp or podman)
 Conflicts:      pulsar
 
 %description

@@ -264,3 +264,27 @@ def test_ask_local_starts_the_model_and_holds_aider_to_it(bed, owner):
     assert call["env"]["no_proxy"] == "127.0.0.1,corp.example"
     assert owner.chat(call["env"]["AIDER_OPENAI_API_KEY"]) == ANSWER
     assert owner.key() not in " ".join(call["argv"])
+
+
+def test_the_setting_sends_a_click_to_the_local_model_too(bed, owner):
+    claude, opencode = add_agent(bed, "claude"), add_agent(bed, "opencode")
+    bed.write(f"{TESTER.home}/.config/pulsar/config", "[agent]\ndefault = claude\nlocal = yes\n")
+    assert "model is off" in bed.pulsar("agent", "ask", "--clicked", check=False).stderr
+    owner.model("on", owner.tiny)
+    assert bed.pulsar("agent", "ask", "--agent", "claude", check=False).returncode == 1
+    assert "opencode (local)" in bed.pulsar("doctor", "agent").stdout
+
+    bed.pulsar("agent", "ask", "--clicked", env={"OPENCODE_CONFIG_CONTENT": '{"theme": "mine"}'})
+    settings = json.loads(opencode.calls()[0]["env"]["OPENCODE_CONFIG_CONTENT"])
+    assert (settings["enabled_providers"], settings["theme"]) == (["pulsar"], "mine")
+    assert claude.calls() == []
+
+
+def test_an_opencode_that_is_added_later_gets_the_provider(bed, owner):
+    owner.model("on", owner.tiny)
+    assert not bed.path(OPENCODE).parent.exists()
+    add_agent(bed, "opencode")
+    assert "Local (Pulsar)" in bed.pulsar("agent", "add", "opencode").stdout
+    owner.model("off")
+    bed.pulsar("agent", "remove", "opencode")
+    assert not bed.path(OPENCODE).parent.exists()

@@ -9,7 +9,7 @@ import tarfile
 import pytest
 from local_model import BIN, KEY, PORT, UNIT, Owner, llama_programs, programs
 
-from testbed import ROOT, TESTER, conda, llama, run, scratch, wait_for
+from testbed import ROOT, TESTER, conda, llama, run, scratch
 
 IMAGE = "ghcr.io/ggml-org/llama.cpp:server"
 SETTINGS = f"{TESTER.home}/.config/containers"
@@ -47,19 +47,19 @@ def owner(bed):
     for name in ("subuid", "subgid"):
         bed.write(f"/etc/{name}", "")
     bed.run("mount", "-t", "tmpfs", "shm", "/dev/shm", user=ROOT)
+    # A container gets a /proc only where one has no files laid over it, as the bed's own has.
+    bed.run("mount", "--mkdir", "-t", "proc", "whole", "/run/testbed/whole-proc", user=ROOT)
     user = Owner(bed, manager={"PODMAN": "/usr/bin/podman"})
     bed.path(f"{BIN}/llama-server").unlink()
     return user
 
 
 def test_the_container_answers_on_loopback_and_only_to_the_key(bed, owner, image):
-    bed.run("podman", "import", "--change", 'ENTRYPOINT ["/app/bin/llama-server"]', image, IMAGE,
-            timeout=300)
+    # Small batches do without the maths library's many parts, which the image lacks.
+    bed.run("podman", "import", "--change", 'ENTRYPOINT ["/app/bin/llama-server"]',
+            "--change", "ENV LLAMA_ARG_UBATCH=16", image, IMAGE, timeout=300)
     file = bed.write(f"{TESTER.home}/my models/100% $HOME.gguf", llama.tiny_model())
-    try:
-        owner.model("on", file, "--at-login")
-    finally:
-        print(bed.run("journalctl", "-n25", user=ROOT).stdout)
+    owner.model("on", file, "--at-login")
 
     assert owner.chat(owner.key()) == (200, "tiny answer")
     assert owner.chat(None)[0] == 401
@@ -77,3 +77,9 @@ def test_the_container_answers_on_loopback_and_only_to_the_key(bed, owner, image
     owner.model("off")
     assert not bed.path(QUADLET).exists()
     assert bed.run("podman", "ps", "--all", "--quiet").stdout == ""
+
+
+def test_an_image_that_cannot_be_pulled_leaves_it_off(bed, owner):
+    bed.write(f"{SETTINGS}/registries.conf", '[[registry]]\nlocation = "ghcr.io"\nblocked = true\n')
+    assert f"could not pull {IMAGE}" in owner.refused("on", owner.tiny)
+    assert not owner.status()["enabled"] and not bed.path(QUADLET).exists()

@@ -83,6 +83,7 @@ static const Command on_command = {
                "(2.5 GB). It needs llama-server or podman.",
     .example = "pulsar agent model on Qwen/Qwen3-8B-GGUF:Q4_K_M",
     .run = run_on,
+    .takes_files = true,
 };
 
 static const Command off_command = {

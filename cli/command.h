@@ -28,6 +28,9 @@ struct Command {
      * operand if that is NULL. A tab and a description may follow each. */
     void (*complete)(const char *option);
 
+    /* The shell offers file names as its operands. */
+    bool takes_files;
+
     /* Options end at the first operand: the rest is another program's command line. */
     bool wraps_program;
 

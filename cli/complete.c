@@ -70,6 +70,8 @@ static void offer(const Command *command, char **before, const char *current)
         offer_value(command, open);
     } else if (command->wraps_program && *current != '-') {
         puts("command 0");
+    } else if (command->takes_files && *current != '-') {
+        puts("files");
     } else {
         puts("words");
         if (*current == '-' || !(command->arguments || command->subcommands))

@@ -86,7 +86,8 @@ static const McpTool tools[] = {
      "On an image-based system: whether a newer image is available. It installs nothing.",
      update_check, .uses_network = true},
     {"agent_status", "Coding agents",
-     "The installed coding agents, the default, and whether the sandbox and the guard are on.",
+     "The installed coding agents, the default, and whether the sandbox, the guard and the "
+     "local model are on.",
      agent_status},
     {0},
 };

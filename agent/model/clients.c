@@ -69,6 +69,10 @@ static char *opencode_settings(const Model *model, GError **error)
         provider_entry(model), "enabled_providers", PROVIDER, "disabled_providers", "model",
         OPENCODE_MODEL, "small_model", OPENCODE_MODEL, "share", "disabled", "autoupdate", false,
         "permission", "webfetch", "deny", "websearch", "deny", "codesearch", "deny");
+    /* One word stands for all tools, and must outlive the merge. */
+    json_t *approvals = json_object_get(settings, "permission");
+    if (json_is_string(approvals))
+        json_object_set_new(settings, "permission", json_pack("{sO}", "*", approvals));
     json_object_update_recursive(settings, ours);
     g_autofree char *text = json_dumps(settings, JSON_COMPACT);
     if (!text)

@@ -116,7 +116,7 @@ static char *installed_accelerator(const Model *model)
 
 static bool offers(const char *help, const char *option)
 {
-    g_autofree char *pattern = g_strconcat("^-.*", option, "(?![\\w-])|^", option, "\\s", NULL);
+    g_autofree char *pattern = g_strconcat("^(-.*)?", option, "(?![\\w-])", NULL);
     return g_regex_match_simple(pattern, help, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 

@@ -147,7 +147,7 @@ static char *first_complaint(int64_t since)
     const char *argv[] = {"journalctl", "--user", "--unit", MODEL_UNIT, "-qocat", start, NULL};
     g_autofree char *log = run_capture(argv, TIMEOUT_MS, NULL, NULL);
     g_auto(GStrv) pieces =
-        g_regex_split_simple("^(.*(?:error|failed|couldn't).*)$", log ? log : "",
+        g_regex_split_simple("^(?:[0-9.]+ [A-Z] )?(.*(?:error|failed|couldn't).*)$", log ? log : "",
                              G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0);
     return pieces[0] ? g_strdup(pieces[1]) : NULL;
 }

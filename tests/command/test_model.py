@@ -50,6 +50,7 @@ def test_it_answers_on_loopback_and_only_to_the_key(bed, owner):
     listeners = bed.run("ss", "-Hltn").stdout.splitlines()
     assert [line.split()[3] for line in listeners] == [f"127.0.0.1:{PORT}"]
     assert bed.path(KEY).stat().st_mode & 0o777 == 0o600
+    assert "--no-ui --no-slots --offline --jinja" in bed.systemctl("cat", UNIT).stdout
 
     status = owner.status()
     assert (status["state"], status["model"], status["accelerator"]) == ("ready", "tiny", "cpu")
@@ -192,7 +193,7 @@ def test_other_origins_are_shut_out_where_the_server_can(bed, owner):
     real = str(llama_programs() / "llama-server")
     newer = Recorder(f"""
 if sys.argv[1] == "--help":
-    print("--cors-origins ORIGINS   allowed\\n--cors-credentials, --no-cors-credentials", flush=True)
+    print("--cors-origins ORIGINS\\n--cors-credentials, --no-cors-credentials", flush=True)
 if "--cors-origins" in sys.argv:
     at = sys.argv.index("--cors-origins")
     del sys.argv[at:at + 3]
@@ -274,9 +275,11 @@ def test_the_setting_sends_a_click_to_the_local_model_too(bed, owner):
     assert bed.pulsar("agent", "ask", "--agent", "claude", check=False).returncode == 1
     assert "opencode (local)" in bed.pulsar("doctor", "agent").stdout
 
-    bed.pulsar("agent", "ask", "--clicked", env={"OPENCODE_CONFIG_CONTENT": '{"theme": "mine"}'})
+    bed.pulsar("agent", "ask", "--clicked",
+               env={"OPENCODE_CONFIG_CONTENT": '{"permission": "ask"}'})
     settings = json.loads(opencode.calls()[0]["env"]["OPENCODE_CONFIG_CONTENT"])
-    assert (settings["enabled_providers"], settings["theme"]) == (["pulsar"], "mine")
+    assert settings["enabled_providers"] == ["pulsar"]
+    assert (settings["permission"]["*"], settings["permission"]["webfetch"]) == ("ask", "deny")
     assert claude.calls() == []
 
 
@@ -288,3 +291,14 @@ def test_an_opencode_that_is_added_later_gets_the_provider(bed, owner):
     owner.model("off")
     bed.pulsar("agent", "remove", "opencode")
     assert not bed.path(OPENCODE).parent.exists()
+
+
+def test_a_model_that_has_gone_to_sleep_is_ready(bed, owner):
+    owner.model("on", owner.tiny)
+    unit = f"{TESTER.home}/.config/systemd/user/{UNIT}"
+    bed.write(unit, bed.path(unit).read_text().replace("idle-seconds 900", "idle-seconds 1"))
+    bed.systemctl("daemon-reload")
+    bed.systemctl("restart", UNIT)
+    wait_for(lambda: "entering sleeping state" in json.dumps(bed.journal()))
+    assert owner.status()["state"] == "ready"
+    assert owner.chat(owner.key()) == ANSWER

@@ -48,7 +48,7 @@ def cached(name: str, fill: Callable[[Path], object]) -> Path:
 
 @functools.cache
 def visible(folder: Path) -> Path:
-    """A copy of a cached folder that beds can see, which the cache they cannot. Do not change it."""
+    """A copy of a cached folder for beds, which cannot see the cache. Do not change it."""
     copy = scratch("visible") / folder.name
     linked = ["--link"] if folder.stat().st_dev == shared().stat().st_dev else []
     subprocess.run(["cp", "--archive", *linked, str(folder), str(copy)], check=True)

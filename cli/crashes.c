@@ -51,8 +51,9 @@ static int run_remove(Call *call, GError **error)
 static int run_bare(Call *call, GError **error)
 {
     if (call_parse(call, NULL, 0, 0, error))
-        fail(error, PULSAR_ERROR_USAGE,
-             "name a command, as in 'pulsar crashes ignore'; 'pulsar doctor crashes' lists crashes");
+        fail(
+            error, PULSAR_ERROR_USAGE,
+            "name a command, as in 'pulsar crashes ignore'; 'pulsar doctor crashes' lists crashes");
     return EXIT_FAILURE;
 }
 

@@ -92,7 +92,8 @@ static void deliver(Herald *herald, bool may_merge)
     Burst *burst = &herald->burst;
     bool shown = true;
     while (shown && herald->waiting.length && (may_merge || burst->shown < BURST_NOTICES)) {
-        bool merge = burst->shown >= BURST_NOTICES && screen_is_open(herald->screen, burst->last_id);
+        bool merge =
+            burst->shown >= BURST_NOTICES && screen_is_open(herald->screen, burst->last_id);
         shown = show(herald, burst->shown + 1 < BURST_NOTICES ? 1 : herald->waiting.length, merge);
     }
     if (herald->waiting.length && screen_server(herald->screen)) {

@@ -101,7 +101,8 @@ int main(int argc, G_GNUC_UNUSED char **argv)
 {
     (void)setlocale(LC_CTYPE, "C.UTF-8");
     if (argc > 1) {
-        g_printerr("pulsar-watch takes no arguments. " WATCH_PATH " starts it; see 'pulsar setup'\n");
+        g_printerr("pulsar-watch takes no arguments. " WATCH_PATH
+                   " starts it; see 'pulsar setup'\n");
         return 2;
     }
 

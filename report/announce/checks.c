@@ -19,7 +19,8 @@ static json_t *judge_units(sd_bus *bus)
     const char *const units[] = {WATCH_SERVICE, WATCH_PATH};
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
         if (unit_is(bus, units[i], "LoadState", "masked"))
-            return check_result(CHECK_FAIL, RUN_SETUP, "the watcher is off: %s is masked", units[i]);
+            return check_result(CHECK_FAIL, RUN_SETUP, "the watcher is off: %s is masked",
+                                units[i]);
         if (unit_is(bus, units[i], "ActiveState", "failed") ||
             unit_is(bus, units[i], "SubState", "auto-restart"))
             return check_result(CHECK_FAIL,

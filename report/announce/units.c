@@ -33,7 +33,8 @@ static bool turn_on(bool at_login, GError **error)
     if (at_login)
         return run(SYSTEMCTL("enable", "--now", service, path), error);
     (void)run(SYSTEMCTL("--no-reload", "disable", service), NULL);
-    return (!g_path_is_absolute(service) || run(SYSTEMCTL("--no-reload", "link", service), error)) &&
+    return (!g_path_is_absolute(service) ||
+            run(SYSTEMCTL("--no-reload", "link", service), error)) &&
            run(SYSTEMCTL("enable", "--now", path), error);
 }
 
@@ -58,9 +59,8 @@ bool units_switch(WatchMode mode, GError **error)
                     "not through su or sudo, or without systemd use 'pulsar catch -- COMMAND'",
                     cause->message);
 
-    bool done = mode == WATCH_OFF
-                    ? unit_off(WATCH_PATH, &cause) && unit_off(WATCH_SERVICE, &cause)
-                    : turn_on(mode == WATCH_FROM_LOGIN, &cause);
+    bool done = mode == WATCH_OFF ? unit_off(WATCH_PATH, &cause) && unit_off(WATCH_SERVICE, &cause)
+                                  : turn_on(mode == WATCH_FROM_LOGIN, &cause);
     return done || fail(error, PULSAR_ERROR_FAILED,
                         "cannot turn the watcher %s (%s); see 'pulsar doctor units'",
                         mode == WATCH_OFF ? "off" : "on", cause->message);

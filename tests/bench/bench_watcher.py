@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from unittest import mock
 
 from bench import Comparison, benchmark
+from bench.bench_journal import copy_of
 from testbed import ROOT, Bed, wait_for
 from testbed.entries import crash_fields
 from testbed.session import NULL_WRITE, PATH_UNIT, SERVICE, Session
@@ -99,7 +100,7 @@ def print_memory(session: Session, when: str) -> None:
 
 @benchmark
 def footprint(bed: Bed) -> Iterator[Comparison]:
-    """One crash is real. The rest are its entry logged again, as 100 programs."""
+    """One crash is real. The rest are its entry logged again, as 20 programs."""
     session = Session(bed)
     fields = crash_fields(bed, session.crash("tiles"))
     session.titles(1)
@@ -108,8 +109,7 @@ def footprint(bed: Bed) -> Iterator[Comparison]:
 
     for start, count in itertools.pairwise([0, 1000, 10_000]):
         for batch in range(start, count, 100):
-            bed.log(*({**fields, "COREDUMP_PID": 100_000 + batch + number,
-                       "COREDUMP_EXE": f"/usr/bin/program{number}"} for number in range(100)))
+            bed.log(*(copy_of(fields, number) for number in range(batch, batch + 100)))
         # Crashes are judged in order, so this verdict comes after all the others.
         before = session.ledger().read_text().count("=agent-run")
         session.crash(f"last{count}", unit="pulsar-agent-0.scope")

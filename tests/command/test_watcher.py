@@ -45,7 +45,8 @@ def test_nothing_runs_until_this_users_first_crash(bed, session):
     assert shown.body == "Write through a null pointer · SIGSEGV"
     assert shown.actions == {"default": "Open", "ask": "Ask Claude Code", "ignore": "Ignore"}
     assert shown.timeout == 0
-    assert bed.path(f"/usr/local/share/applications/{shown.hints['desktop-entry']}.desktop").exists()
+    entry = shown.hints["desktop-entry"]
+    assert bed.path(f"/usr/local/share/applications/{entry}.desktop").exists()
 
     session.crash("theirs", user=NEIGHBOUR)
     bed.log({**crash_fields(bed, crash), "COREDUMP_EXE": "/usr/bin/forged"}, user=NEIGHBOUR)
@@ -234,6 +235,20 @@ def test_deaths_on_purpose_are_listed_but_not_announced(bed, session):
     found = reasons(session)
     assert [found[name] for name in ("raiser", "quitter", "sleeper")] == [
         "signalled itself", "signalled itself", "killed on purpose"]
+
+
+def test_faults_are_announced_when_the_stack_lies_deep_in_a_large_core(session):
+    large = HEADERS + """#include <string.h>
+        static void again(int number) { signal(number, SIG_DFL); raise(number); }
+        int main(int count, char **words) {
+            memset(malloc(64 << 20), 1, 64 << 20);
+            signal(SIGSEGV, again);
+            if (count > 1) abort();
+            *(volatile int *)0 = 1;
+        }"""
+    session.crash("reraiser", source=large)
+    session.crash("aborter", "abort", source=large)
+    assert session.announced() == ["reraiser crashed", "aborter crashed"]
 
 
 def test_helper_does_not_use_up_its_applications_notification(session):

@@ -90,7 +90,8 @@ class Gnome(Desktop):
 
         def expanded() -> bool:
             self.point_at(BODY)
-            return self._is_grey(BELOW_BUTTONS) and self._colour(FIRST_BUTTON) > self._colour(BANNER)
+            return (self._is_grey(BELOW_BUTTONS)
+                    and self._colour(FIRST_BUTTON) > self._colour(BANNER))
 
         wait_for(expanded, "the banner's buttons", PATIENCE)
 

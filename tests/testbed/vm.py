@@ -151,7 +151,7 @@ class Vm:
             status = self._call("guest-exec-status", **pid)
             return status if status["exited"] else None
 
-        status = wait_for(ended, " ".join(words(*argv)), TIMEOUT)
+        status: Any = wait_for(ended, " ".join(words(*argv)), TIMEOUT)
         result = Result(status.get("exitcode", -status.get("signal", 0)),
                         *(os.fsdecode(base64.b64decode(status.get(stream, "")))
                           for stream in ("out-data", "err-data")))

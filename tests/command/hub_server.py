@@ -16,37 +16,38 @@ FOLDER = Path(sys.argv[1])
 COMMIT = "c0ffee" * 6 + "0123"
 
 
-def mood(name):
-    return (FOLDER / name).read_text() if (FOLDER / name).exists() else None
+def mood(name: str) -> str:
+    return (FOLDER / name).read_text() if (FOLDER / name).exists() else ""
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
-    def answer(self, status, body=b"", sent=None, **headers):
+    def answer(self, status: int, body: bytes = b"", sent: int | None = None,
+               **headers: str) -> None:
         self.send_response(status)
-        for name, value in {"Content_Length": len(body), **headers}.items():
+        for name, value in {"Content_Length": str(len(body)), **headers}.items():
             self.send_header(name.replace("_", "-"), value)
         self.end_headers()
         self.wfile.write(body[:sent])
 
-    def list_files(self, repository):
+    def list_files(self, repository: Path) -> None:
         files = [{"rfilename": str(file.relative_to(repository)),
                   "lfs": {"size": file.stat().st_size,
                           "sha256": hashlib.sha256(file.read_bytes()).hexdigest()}}
                  for file in sorted(repository.rglob("*")) if file.is_file()]
         self.answer(200, json.dumps({"sha": COMMIT, "siblings": files}).encode())
 
-    def send_file(self, file):
+    def send_file(self, file: Path) -> None:
         body = file.read_bytes()
         if mood("spoil"):
             body = body[:-1] + b"?"
-        cut = mood("cut") and int(mood("cut"))
+        cut = int(mood("cut")) if mood("cut") else None
         if not self.headers["Range"] or mood("whole"):
             return self.answer(200, body, cut)
-        start = int(re.search(r"\d+", self.headers["Range"])[0])
+        start = int(self.headers["Range"].strip("bytes=-"))
         self.answer(206, body[start:], cut,
                     Content_Range=f"bytes {start}-{len(body) - 1}/{len(body)}")
 
-    def do_GET(self):
+    def do_GET(self) -> None:
         path = urllib.parse.unquote(self.path)
         with open(FOLDER / "requests", "a") as log:
             print(path, self.headers["Range"] or "", file=log)

@@ -17,7 +17,8 @@ from pathlib import Path
 import pytest
 from stand_ins import needs_node
 
-from testbed import TESTER, compile_victim, npm, run, scratch, wait_for
+from testbed import TESTER, compile_victim, npm, wait_for
+from testbed.places import visible
 
 ARCH = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine())
 PROGRAMS = {"claude": f"@anthropic-ai/claude-code-linux-{ARCH}/claude", "codex": ".bin/codex",
@@ -28,11 +29,7 @@ VICTIM = "int main(void) { return *(volatile int *)0; }"
 
 @pytest.fixture(scope="module")
 def modules():
-    """A bed cannot see the cache."""
-    cached, folder = npm.agents(), scratch("agents")
-    linked = ["--link"] if cached.stat().st_dev == folder.stat().st_dev else []
-    run("cp", "--archive", *linked, cached, folder, timeout=300)
-    return folder / "node_modules"
+    return visible(npm.agents())
 
 
 def first_run_answers(name, address):

@@ -1,7 +1,9 @@
 %bcond_without desktop
 
 # The sample program is there to be unwound. Debug information is split off executable files
-# only, so it gets that mode back in the file list.
+# only, so it gets that mode back in the file list. Builds with no debuginfo package would strip
+# it whatever its mode.
+%global __brp_strip %{nil}
 %global sample %{_libexecdir}/pulsar/pulsar-demo
 %global units pulsar-crash-watch.path pulsar-crash-watch.service
 

@@ -23,8 +23,9 @@ def test_each_prefix_notifies_until_it_is_removed(bed, install):
     for number, prefix in enumerate(["~/.local", "my apps"]):
         assert "pulsar-demo crashed" in install(f"--prefix={prefix}").stdout
         bed.crash(compile_victim("int main(void) { __builtin_trap(); }", name=f"victim{number}"))
-        # The demo's crash is announced too.
-        desktop.wait_for_notifications(2 * number + 2)
+        # The demo's crash is not announced: a bed records only what `crash` runs.
+        shown = desktop.wait_for_notifications(number + 1)
+        assert shown[-1].summary == f"victim{number} crashed"
 
         install("--remove")
         assert bed.run("pgrep", "pulsar-watch", check=False).stdout == ""

@@ -9,7 +9,7 @@ import pytest
 
 from testbed import TESTER, Bed, compile_victim, wait_for
 from testbed.debian13 import debian13
-from testbed.gnome import BODY, FIRST_BUTTON, PATIENCE, GnomeSession
+from testbed.gnome import AWAY, FIRST_BUTTON, FIRST_IN_LIST, PATIENCE, GnomeSession
 from testbed.places import SOURCE
 from testbed.session import SERVICE
 
@@ -46,7 +46,7 @@ def test_button_opens_a_terminal_with_the_agent(session):
     assert "/pulsar-agent-" in asked["cgroup"]
     eventually(lambda: gnome.focused_program() == "gnome-terminal-server", "the terminal's focus")
     assert not gnome.has_banner()
-    gnome.point_at((100, 400))
+    gnome.point_at(AWAY)
     gnome.screenshot("terminal", (252, 160, 776, 516))
 
 
@@ -64,7 +64,8 @@ def test_shell_that_starts_late_or_again_gets_each_crash_once(session):
     gnome.expand_banner()
     assert session.titles() == ["early crashed", "meanwhile crashed"]
 
-    gnome.click_at(BODY)
+    gnome.open_message_list()
+    gnome.click_at(FIRST_IN_LIST)
     eventually(lambda: session.bed.run(
         "pgrep", "-f", f"^[^ ]*pulsar agent ask --crash {crash.pid} .*--confirm",
         check=False).stdout, "the question")
@@ -79,7 +80,7 @@ def test_killed_watcher_leaves_no_dead_button(session):
     session.bed.systemctl("kill", "--signal=KILL", SERVICE)
     eventually(lambda: not gnome.has_banner(), "the banner to go")
 
-    gnome.point_at((640, 400))  # a banner that appears under the pointer stays folded
+    gnome.point_at(AWAY)  # a banner that appears under the pointer stays folded
     crash = session.crash("second")
     gnome.expand_banner()
     gnome.click_at(FIRST_BUTTON)

@@ -6,12 +6,33 @@ import time
 
 import pytest
 
-from testbed import NEIGHBOUR, ROOT, TESTER, wait_for
+from testbed import NEIGHBOUR, ROOT, TESTER, compile_victim, wait_for
 from testbed.entries import crash_fields
 from testbed.session import AGENT, AGENT_PATH, LEDGERS, PATH_UNIT, SERVICE, Session
 
 HEADERS = "#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
 SLEEPS = HEADERS + "int main(void) { pause(); }"
+
+# Stands in for a server with neither buttons nor markup, which also refuses its first call.
+PLAIN_SERVER = """#include <errno.h>
+#include <systemd/sd-bus.h>
+static int answer(sd_bus_message *call, void *calls, sd_bus_error *error) {
+    if (sd_bus_message_is_method_call(call, NULL, "GetCapabilities"))
+        return sd_bus_reply_method_return(call, "as", 1, "body");
+    if (sd_bus_message_is_method_call(call, NULL, "GetServerInformation"))
+        return sd_bus_reply_method_return(call, "ssss", "plain", "tests", "1", "1.2");
+    if (sd_bus_message_is_method_call(call, NULL, "Notify"))
+        return ++*(int *)calls == 1 ? -EBUSY : sd_bus_reply_method_return(call, "u", *(int *)calls);
+    return 0;
+}
+int main(void) {
+    sd_bus *bus;
+    int calls = 0;
+    sd_bus_open_user(&bus);
+    sd_bus_add_object(bus, NULL, "/org/freedesktop/Notifications", answer, &calls);
+    sd_bus_request_name(bus, "org.freedesktop.Notifications", 0);
+    while (sd_bus_process(bus, NULL) > 0 || sd_bus_wait(bus, -1) >= 0) {}
+}"""
 
 
 @pytest.fixture
@@ -113,6 +134,17 @@ def test_server_that_dies_before_showing_does_not_use_up_the_notification(bed, s
     session.desktop.start_dunst()
     wait_for_reason(session, "second", "notified")
     assert session.displayed() == 1
+
+
+def test_refusing_server_is_tried_again_and_one_without_buttons_gets_the_command(bed):
+    session = Session(bed, dunst=False)
+    bed.spawn(compile_victim(PLAIN_SERVER, flags=["-lsystemd"]))
+    crash = session.crash("tiles")
+    wait_for_reason(session, "tiles", "notified")
+    _refused, shown = session.desktop.wait_for_notifications(2)
+    assert shown.body.endswith(f"SIGSEGV. Run: pulsar agent ask --crash {crash.pid}")
+    assert not shown.actions
+    assert "no buttons" in bed.pulsar("doctor", "notifications").stdout
 
 
 def test_journal_rotation(bed, session):

@@ -21,6 +21,9 @@ BANNER = (800, 90)
 BODY = (840, 100)  # for the pointer, which would cover BANNER
 FIRST_BUTTON = (410, 147)
 BELOW_BUTTONS = (640, 170)
+AWAY = (100, 400)
+LIST = (500, 300)
+FIRST_IN_LIST = (520, 102)
 
 
 class Gnome(Desktop):
@@ -95,6 +98,14 @@ class Gnome(Desktop):
 
         wait_for(expanded, "the banner's buttons", PATIENCE)
 
+    def open_message_list(self) -> None:
+        """Lets the banner go first."""
+        self.point_at(AWAY)
+        wait_for(lambda: not self.has_banner(), "the banner to go", PATIENCE)
+        self._run("xdotool", "key", "super+v")
+        wait_for(lambda: self._is_grey(LIST), "the message list", PATIENCE)
+        self._settle()
+
     def click_at(self, point: Point) -> None:
         self.point_at(point)
         self._run("xdotool", "click", 1)
@@ -104,14 +115,17 @@ class Gnome(Desktop):
                             check=False).stdout.strip()
         return self._bed.path(f"/proc/{pid}/exe").readlink().name if pid else ""
 
-    def screenshot(self, name: str, area: tuple[int, int, int, int]) -> None:
-        """Saves left, top, width and height of the screen in the build folder, once it is still."""
+    def _settle(self) -> None:
         def still() -> bool:
             before = self._screen.read_bytes()
             time.sleep(0.3)
             return self._screen.read_bytes() == before
 
         wait_for(still, "the screen to settle", PATIENCE)
+
+    def screenshot(self, name: str, area: tuple[int, int, int, int]) -> None:
+        """Saves left, top, width and height of the screen in the build folder."""
+        self._settle()
         run("sh", "-c", 'file=$1; shift; xwdtopnm "$0" | pamcut "$@" | pnmtopng >"$file"',
             self._screen, BUILD / f"{name}.png", *area)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,19 @@ needs_kernel_layout = pytest.mark.skipif(not kernel_writes_cores(),
 def pack(core, packer="zstd"):
     run(*PACKERS[packer], core)
     return Path(f"{core}{SUFFIXES[packer]}")
+
+
+def pack_sparse(core, step=8 << 20):
+    """A zstd frame for each step, so that the holes need not be read and packed one by one."""
+    def frame(data):
+        return subprocess.run(["zstd", "-qc"], input=data, stdout=subprocess.PIPE, check=True).stdout
+
+    zeros, packed = frame(bytes(step)), Path(f"{core}.zst")
+    with core.open("rb") as source, packed.open("wb") as out:
+        for at in range(0, core.stat().st_size, step):
+            hole = os.lseek(source.fileno(), at, os.SEEK_DATA) >= at + step
+            out.write(zeros if hole else frame(os.pread(source.fileno(), step, at)))
+    return packed
 
 
 def traced(log):
@@ -117,8 +131,7 @@ def test_ten_gibibytes_fit_in_bounded_memory(environment):
         }""", flags=["-g"])
     core = dump_core(victim)
     assert core.stat().st_size > 10 << 30
-    run("zstd", "-q", "--fast=9", "--no-check", core, timeout=300)
-    for each in (core, f"{core}.zst"):
+    for each in (core, pack_sparse(core)):
         crash = report_in_64_mib(each, environment)
         assert shown(crash) == [("main", 7)] and "count == 42" in crash["message"]
 

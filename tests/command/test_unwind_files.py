@@ -2,13 +2,15 @@
 
 import functools
 import http.server
+import os
 import shutil
+import subprocess
 import threading
 import time
 
 import pytest
 
-from testbed import ROOT, compile_victim, dump_core, run
+from testbed import BUILD, ROOT, compile_victim, dump_core, run
 from unwinding import FAULT_STACK, gaps, linked_scenes, names, scenes, shown
 
 
@@ -187,3 +189,20 @@ def test_debuginfod_without_a_server_says_so(report, program):
     split_off(program).unlink()
     crash = report(dump_core(program, "fault"), "--debuginfod", env={"DEBUGINFOD_URLS": ""})
     assert "no debuginfod server" in gaps(crash)
+
+
+def test_debuginfod_setting_downloads_with_progress_on_a_terminal(environment, home, program,
+                                                                  tmp_path, server):
+    folder = tmp_path / "buildid" / build_id(program)
+    folder.mkdir(parents=True)
+    split_off(program).rename(folder / "debuginfo")
+    (home / ".config/pulsar").mkdir(parents=True, exist_ok=True)
+    (home / ".config/pulsar/config").write_text("[report]\ndebuginfod = true\n")
+    screen, terminal = os.openpty()
+    text = subprocess.run(
+        [BUILD / "pulsar", "report", "--text", "--core", dump_core(program, "fault")], check=True,
+        env={**environment, **server.env}, stdout=subprocess.PIPE, stderr=terminal).stdout
+    os.set_blocking(screen, False)
+    assert b"Downloading" in os.read(screen, 4096) and b"scenes.c:" in text
+    os.close(screen)
+    os.close(terminal)

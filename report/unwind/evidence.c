@@ -78,6 +78,8 @@ json_t *evidence_collect(const json_t *request, int fd, GError **error)
     if (chose_to_die && process->signal.number == SIGABRT)
         add_last_words(modules, evidence);
 
+    /* If systemd's frames did for the crashing thread, its names will do for the others. */
+    modules->frugal = trace->recorded;
     if (!json_get_bool(request, "glance"))
         json_object_set_new(evidence, "threads", stack_of_others(modules, stepper));
     if (json_get_bool(request, "describe"))

@@ -1,6 +1,7 @@
 """Cores in every packing and layout, whole and damaged, and how much of them is read."""
 
 import os
+import platform
 import re
 import subprocess
 from pathlib import Path
@@ -86,6 +87,44 @@ def test_last_words_deep_in_the_heap_need_no_second_pass(environment, tmp_path, 
                 env=environment).json()["crash"]
     assert words in crash["message"]
     assert bytes_read(log, packed.name) <= packed.stat().st_size + 16
+
+
+JIT = """#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+int *volatile nowhere;
+void *tick(void *none) { for (struct timespec now;;) clock_gettime(CLOCK_MONOTONIC, &now); }
+void *through_jit(void *callee) {
+    /* push %rbp; mov %rsp,%rbp; call *%rdi */
+    char *code = mmap(0, 1 << 22, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(code, "\\x55\\x48\\x89\\xe5\\xff\\xd7", 6);
+    return ((void *(*)(void *))code)(callee);
+}
+int main(int aborts) {
+    for (int i = 0; i < 400; i++) {
+        int *block = malloc(100000);
+        for (int j = 0; j < 25000; j += 8) block[j] = rand();
+    }
+    pthread_create(&(pthread_t){0}, 0, tick, 0);
+    pthread_create(&(pthread_t){0}, 0, through_jit, pause);
+    usleep(300000);
+    return aborts > 1 ? !through_jit(abort) : *nowhere;
+}"""
+
+
+@needs_kernel_layout
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the generated code is x86-64")
+@pytest.mark.parametrize("arguments, share", [([], 0.2), (["abort"], 1.01)], ids=["fault", "abort"])
+def test_frames_in_generated_code_and_the_vdso_cost_no_pass(bed, tmp_path, arguments, share):
+    pid = bed.crash(compile_victim(JIT, flags=["-g", "-w", "-pthread"]), *arguments).pid
+    [core] = bed.path("/var/lib/systemd/coredump").iterdir()
+    log = tmp_path / "log"
+    crash = bed.run(*traced(log), "pulsar", "report", "--crash", pid, user=ROOT).json()["crash"]
+    assert names(crash)[-1] == "main" and len(crash["threads"]) == 2
+    assert 0 < bytes_read(log, "/coredump/core") < core.stat().st_size * share
 
 
 def test_core_of_two_frames_is_read_whole(pulsar, tmp_path):

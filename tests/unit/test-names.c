@@ -10,13 +10,17 @@ static void assert_reads(const char *symbol, const char *expected)
 
 static void test_default_arguments_and_return_type_go(void)
 {
-    assert_reads("_Z1aINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEEEiSt6vectorIT_SaIS7_EE", "a<std::string>(std::vector<std::string>)");
-    assert_reads("_Z1bB5cxx11RSt3mapIilSt4lessIiESaISt4pairIKilEEESt10unique_ptrIiSt14default_deleteIiEE", "b(std::map<int, long>&, std::unique_ptr<int>)");
+    assert_reads("_Z1aINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEEEiSt6vectorIT_SaIS7_EE",
+                 "a<std::string>(std::vector<std::string>)");
+    assert_reads(
+        "_Z1bB5cxx11RSt3mapIilSt4lessIiESaISt4pairIKilEEESt10unique_ptrIiSt14default_deleteIiEE",
+        "b(std::map<int, long>&, std::unique_ptr<int>)");
 }
 
 static void test_chosen_arguments_stay(void)
 {
-    assert_reads("_Z1cSt3setIiSt4lessIvESaIiEES_IiSt7greaterIiES2_E", "c(std::set<int, std::less<void>>, std::set<int, std::greater<int>>)");
+    assert_reads("_Z1cSt3setIiSt4lessIvESaIiEES_IiSt7greaterIiES2_E",
+                 "c(std::set<int, std::less<void>>, std::set<int, std::greater<int>>)");
     assert_reads("_Z1d1PIiSaIiEE", "d(P<int, std::allocator<int>>)");
 }
 
@@ -24,7 +28,8 @@ static void test_operators_are_no_brackets(void)
 {
     assert_reads("_ZN1SptEv", "S::operator->()");
     assert_reads("_ZN1SgtESt6vectorIiSaIiEE", "S::operator>(std::vector<int>)");
-    assert_reads("_ZN1SlsISt6vectorIiSaIiEEEEvT_", "S::operator<< <std::vector<int>>(std::vector<int>)");
+    assert_reads("_ZN1SlsISt6vectorIiSaIiEEEEvT_",
+                 "S::operator<< <std::vector<int>>(std::vector<int>)");
 }
 
 static void test_compiler_suffixes_go(void)

@@ -154,7 +154,10 @@ KEPT static void forbidden(void)
     sink = getppid();
 }
 
-enum colour { RED, GREEN };
+enum colour {
+    RED,
+    GREEN
+};
 KEPT static void paint(int count, bool wet, enum colour colour, const char *name, uint64_t word)
 {
     *nowhere = count + wet + (int)colour + *name + (int)word; /* paint */

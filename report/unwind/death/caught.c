@@ -145,7 +145,8 @@ Signal caught_and_returned(Modules *modules)
     uint64_t frame = find_spent_frame(process, registers);
     if (frame)
         return read_frame(modules, frame, registers);
-    if (!signal_can_be_fault(process->signal.number) || modules_follows_syscall(modules, registers->pc))
+    if (!signal_can_be_fault(process->signal.number) ||
+        modules_follows_syscall(modules, registers->pc))
         return (Signal){0};
     return infer(modules, registers, bit_of(process->signal.number),
                  process->handled_fault.has_address, process->handled_fault.address);

@@ -110,8 +110,7 @@ static bool is_proved(const Module *module, const ElfFile *file)
 {
     if (module->build_id)
         return g_strcmp0(module->build_id, file->build_id) == 0;
-    return is_same_inode(module, file) || is_same_start(module, file) ||
-           is_untouched(module, file);
+    return is_same_inode(module, file) || is_same_start(module, file) || is_untouched(module, file);
 }
 
 static bool try_path(Module *module, const char *path)
@@ -152,8 +151,10 @@ void locate_file(Module *module)
 {
     const Mapping *head = module->head;
     bool near = process_is_near(module->modules->process, head->start);
+    bool affordable = near || !module->modules->frugal;
     if (!mapping_is_file(head)) {
-        module->file = read_image(module, MIN(head->end - head->start, VDSO_LIMIT));
+        if (affordable)
+            module->file = read_image(module, MIN(head->end - head->start, VDSO_LIMIT));
         return;
     }
 
@@ -161,7 +162,7 @@ void locate_file(Module *module)
     module->build_id = g_strdup(json_get_text(module->recorded, "build_id"));
     if (near)
         read_first_page(module);
-    if (!try_everywhere(module) && !near) {
+    if (!try_everywhere(module) && !near && affordable) {
         read_first_page(module);
         try_everywhere(module);
     }

@@ -172,6 +172,13 @@ bool modules_read(Modules *modules, uint64_t address, void *buffer, size_t size)
            read_file(modules, address, buffer, size);
 }
 
+bool modules_peek_code(Modules *modules, uint64_t address, void *buffer, size_t size)
+{
+    Process *process = modules->process;
+    return read_file(modules, address, buffer, size) ||
+           (process_is_near(process, address) && process_peek(process, address, buffer, size));
+}
+
 bool modules_is_code(Modules *modules, uint64_t address)
 {
     const Mapping *mapping = mappings_find(modules->process->mappings, address);
@@ -186,7 +193,7 @@ bool modules_follows_syscall(Modules *modules, uint64_t pc)
 {
     const Arch *arch = modules->process->arch;
     uint8_t code[4];
-    return modules_read(modules, pc - arch->syscall_size, code, arch->syscall_size) &&
+    return modules_peek_code(modules, pc - arch->syscall_size, code, arch->syscall_size) &&
            memcmp(code, arch->syscall, arch->syscall_size) == 0;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     const json_t *request;
     GPtrArray *opened; /* of Module */
     json_t *wanted;    /* what debuginfod might supply: {"KIND/BUILD-ID": true} */
+    bool frugal;       /* no module is worth unpacking much more of the core */
 } Modules;
 
 typedef struct {
@@ -48,6 +49,9 @@ Module *modules_executable(Modules *modules);
 
 /* Reads memory that may be in a file alone, as code and constants are. */
 bool modules_read(Modules *modules, uint64_t address, void *buffer, size_t size);
+
+/* Reads code only where that is cheap. A JIT compiler's may be anywhere in a compressed core. */
+bool modules_peek_code(Modules *modules, uint64_t address, void *buffer, size_t size);
 bool modules_is_code(Modules *modules, uint64_t address);
 bool modules_follows_syscall(Modules *modules, uint64_t pc);
 

@@ -58,9 +58,9 @@ static bool is_default(const char *argument, const char *list)
 /* @text ends with the arguments of the template whose '<' is at @open. */
 static void close_template(GString *text, size_t open)
 {
-    static const char *const with_defaults[] = {"std::basic_", "std::vector<",    "std::map<",
-                                                "std::set<",   "std::unordered_", "std::multi",
-                                                "std::list<",  "std::deque<",     "std::unique_ptr<"};
+    static const char *const with_defaults[] = {
+        "std::basic_", "std::vector<", "std::map<",   "std::set<",       "std::unordered_",
+        "std::multi",  "std::list<",   "std::deque<", "std::unique_ptr<"};
     size_t start = name_start(text->str, open);
     const char *list = text->str + open + 1;
     for (size_t i = 0; i < G_N_ELEMENTS(with_defaults); i++)

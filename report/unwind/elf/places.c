@@ -65,7 +65,7 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
 static char *function_name(Dwarf_Die *scope, const char *symbol)
 {
     char *name = name_demangle(text_of(scope, DW_AT_linkage_name)
-                                     ?: text_of(scope, DW_AT_MIPS_linkage_name));
+                                   ?: text_of(scope, DW_AT_MIPS_linkage_name));
     const char *plain = text_of(scope, DW_AT_name);
     if (name || !plain)
         return name ?: g_strdup(symbol);

@@ -36,7 +36,8 @@ static uint64_t name_object(Process *process, uint64_t base, uint64_t name)
     Elf64_Ehdr header;
     Elf64_Phdr segments[HEADER_LIMIT] = {0};
     if (!process_read(process, base, &header, sizeof header) || header.e_phnum > HEADER_LIMIT ||
-        !process_read(process, base + header.e_phoff, segments, header.e_phnum * sizeof *segments)) {
+        !process_read(process, base + header.e_phoff, segments,
+                      header.e_phnum * sizeof *segments)) {
         name_range(process, base, 1, 0, path);
         return 0;
     }
@@ -59,7 +60,8 @@ static uint64_t find_list(Process *process, uint64_t dynamic)
     Elf64_Dyn entry;
     uint64_t list = 0;
     for (size_t i = 0; dynamic && i < DYNAMIC_LIMIT; i++) {
-        if (!process_read(process, dynamic + i * sizeof entry, &entry, sizeof entry) || !entry.d_tag)
+        if (!process_read(process, dynamic + i * sizeof entry, &entry, sizeof entry) ||
+            !entry.d_tag)
             break;
         if (entry.d_tag == DT_DEBUG && process_read_word(process, entry.d_un.d_ptr + 8, &list))
             return list;

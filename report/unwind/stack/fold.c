@@ -35,14 +35,15 @@ PATTERNS(panic_functions, "*rust_panic*", "*rust_begin_unwind", "*__rust_start_p
          "runtime.fatal*", "runtime.throw", "runtime.*anic*");
 
 PATTERNS(start_functions, "_start", "__libc_start_*", "start_thread", "clone", "clone3", "__clone*",
-         "thread_start", "g_thread_proxy", "execute_native_thread_routine", "__start_context", "*asan_thread_start*",
-         "__asan::AsanThread::ThreadStart*", "runtime.goexit", "runtime.main");
+         "thread_start", "g_thread_proxy", "execute_native_thread_routine", "__start_context",
+         "*asan_thread_start*", "__asan::AsanThread::ThreadStart*", "runtime.goexit",
+         "runtime.main");
 /* Start-up code that is compiled with the program, and may have the program's inlined into it. */
 PATTERNS(start_templates, "std::thread::_*", "std::__invoke*", "*__rust_begin_short_backtrace*",
          "core::ops::function::FnOnce::call_once*", "<fn() as *>::call_once");
-PATTERNS(wait_functions, "__futex_*wait*", "futex_wait*", "__lll_lock_wait*", "__new_sem_wait_slow*",
-         "__pthread_cond_wait_common", "__pthread_clockjoin_ex", "*syscall_cancel*",
-         "runtime.futex*", "runtime.notetsleep_internal");
+PATTERNS(wait_functions, "__futex_*wait*", "futex_wait*", "__lll_lock_wait*",
+         "__new_sem_wait_slow*", "__pthread_cond_wait_common", "__pthread_clockjoin_ex",
+         "*syscall_cancel*", "runtime.futex*", "runtime.notetsleep_internal");
 PATTERNS(rust_entries, "*__rust_begin_short_backtrace*");
 
 static Row *row_at(GArray *rows, size_t index)
@@ -73,8 +74,7 @@ static void fold_start_up(GArray *rows, const Trace *trace)
         const Row *row = row_at(rows, from - 1);
         /* Stripped, these have no names: the entry point, and libc's way to main or a thread. */
         bool nameless = !row->symbol && trace->complete &&
-                        (from == rows->len ||
-                         (from + 3 > rows->len && fold_is_runtime(row)));
+                        (from == rows->len || (from + 3 > rows->len && fold_is_runtime(row)));
         if (!nameless && !name_is_any(row->symbol, start_functions))
             break;
     }
@@ -135,8 +135,7 @@ void fold_waiting(GArray *rows)
     size_t end = 0;
     for (; end < rows->len && !row_at(rows, end)->folded; end++) {
         const Row *row = row_at(rows, end);
-        if (!name_is_any(row->symbol, wait_functions) &&
-            (row->symbol || !fold_is_runtime(row)))
+        if (!name_is_any(row->symbol, wait_functions) && (row->symbol || !fold_is_runtime(row)))
             break;
     }
     /* Something must be left to say what it waits for. */

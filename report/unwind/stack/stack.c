@@ -170,8 +170,9 @@ static bool is_runaway(const Builder *builder, size_t index)
     const Row *rows = &g_array_index(builder->rows, Row, 0);
     for (size_t i = 0; i < MIN(builder->rows->len, RUNAWAY_START); i++)
         for (size_t j = i; rows[i].repeats >= RUNAWAY_ROUNDS && j < i + rows[i].cycle; j++)
-            if (j == index || (j > index && rows[j].symbol && rows[j].module == rows[index].module &&
-                               g_strcmp0(rows[j].symbol, rows[index].symbol) == 0))
+            if (j == index ||
+                (j > index && rows[j].symbol && rows[j].module == rows[index].module &&
+                 g_strcmp0(rows[j].symbol, rows[index].symbol) == 0))
                 return true;
     return false;
 }
@@ -218,7 +219,8 @@ static void add_gaps(const Builder *builder, json_t *gaps)
     }
     if (unplaced)
         gaps_add(gaps, "line numbers", RERUN_REMEDY,
-                 "the journal does not say which file %s was, and there is no core to ask", unplaced);
+                 "the journal does not say which file %s was, and there is no core to ask",
+                 unplaced);
     if (builder->omitted)
         gaps_add(gaps, "frames", NULL, "%zu from the middle of a very deep stack are left out",
                  builder->omitted);

@@ -118,7 +118,7 @@ static bool has_sigreturn(Stepper *stepper, uint64_t address)
     const Arch *arch = stepper->process->arch;
     uint8_t code[16];
     return modules_is_code(stepper->modules, address) &&
-           modules_read(stepper->modules, address, code, arch->sigreturn_size) &&
+           modules_peek_code(stepper->modules, address, code, arch->sigreturn_size) &&
            memcmp(code, arch->sigreturn, arch->sigreturn_size) == 0;
 }
 

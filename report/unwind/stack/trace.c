@@ -79,9 +79,8 @@ static Trace *replay(Stepper *stepper, const json_t *recorded, bool *has_handler
     bool exact = true;
     json_each (item, recorded) {
         Frame frame = {(uint64_t)json_get_int(item, "pc"), exact};
-        frame.signal_return =
-            !exact && (stepper_is_signal_return(stepper, frame.pc) ||
-                       name_is_any(json_get_text(item, "function"), trampolines));
+        frame.signal_return = !exact && (stepper_is_signal_return(stepper, frame.pc) ||
+                                         name_is_any(json_get_text(item, "function"), trampolines));
         g_array_append_val(trace->frames, frame);
         trace->complete = !exact && stepper_is_outermost(stepper, frame.pc);
         exact = frame.signal_return;

@@ -1,0 +1,28 @@
+#pragma once
+
+/* Paths in a folder that a sandbox has written. No symlink found there is followed. */
+
+#include "base/file.h"
+
+/* Opens the folder that holds @path, which is relative to @top, or returns -1 with errno. With
+ * @make, folders on the way are made usable, or created in place of whatever is there. */
+Fd beneath_open_parent(Fd top, const char *path, bool make);
+
+/* The last part of @path. */
+const char *beneath_name(const char *path);
+
+/* Renames @path to NAME.from-sandbox, with a number if that is taken. Returns the new name, or NULL
+ * with errno. */
+char *beneath_set_aside(Fd top, const char *path);
+
+/* Makes @path an empty file or folder, unless it is of that kind already. */
+bool beneath_make(Fd top, const char *path, bool folder);
+
+/* A regular file's bytes, or NULL. */
+GBytes *beneath_read(Fd top, const char *path, size_t limit);
+
+/* Replaces @path atomically with a private file. */
+bool beneath_write(Fd top, const char *path, GBytes *bytes);
+
+/* Removes a file, a link or an empty folder. */
+void beneath_remove(Fd top, const char *path);

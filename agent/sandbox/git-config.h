@@ -1,0 +1,38 @@
+#pragma once
+
+/* Git's configuration, as git itself reads it. Listing it runs nothing that it names. */
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    const char *file; /* NULL if it came from the environment */
+    const char *key;  /* its first and last parts are lower case */
+    const char *value;
+} GitSetting;
+
+typedef struct {
+    GArray *settings; /* GitSetting, in order */
+    char *text;
+} GitConfig;
+
+/* All that applies in @folder, includes followed. Where git is not installed, nothing does. */
+GitConfig *git_config_in_effect(const char *folder, GError **error);
+
+/* The lines of one file. */
+GitConfig *git_config_of_file(const char *file, GError **error);
+
+void git_config_free(GitConfig *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GitConfig, git_config_free)
+
+/* The last value of @key, or NULL. */
+const char *git_config_get(const GitConfig *config, const char *key);
+
+/* A value that is a path, made absolute; a relative one starts in @folder. */
+char *git_config_path(const char *value, const char *folder);
+
+/* Appends, as the text of a file, who the user is and how they like commits made. */
+void git_config_append_identity(const GitConfig *config, GString *out);
+
+/* Whether @after adds to @before only what everyday use does, and nothing that runs a program. */
+bool git_config_change_is_harmless(const GitConfig *before, const GitConfig *after);

@@ -1,0 +1,19 @@
+#pragma once
+
+/* Finds everything in a project that git would take for a repository. */
+
+#include "agent/sandbox/project.h"
+
+typedef struct {
+    /* Absolute and sorted: whatever is called .git, and each folder that is laid out like one. */
+    GPtrArray *found;
+    GArray *unlocked;
+} Walk;
+
+/* Walks @top, which is in @project. Folders that their owner may not enter could hide one, so they
+ * are opened up until the result is freed. */
+Walk *walk_new(const Project *project, const char *top, GError **error);
+void walk_free(Walk *walk);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Walk, walk_free)
+
+bool walk_is_dot_git(const char *path);

@@ -82,6 +82,17 @@ if watcher_sources.length() > 0
   )
 endif
 
+# A sanitizer could not check the first process of a PID namespace for leaks.
+executable(
+  'pulsar-init',
+  'agent/sandbox/init/main.c',
+  'agent/sandbox/init/filter.c',
+  dependencies: dependency('libseccomp'),
+  override_options: ['b_sanitize=none'],
+  install: true,
+  install_dir: private_libexecdir,
+)
+
 # Built alike in every configuration, so that its crash is a plain one with line numbers.
 executable(
   'pulsar-demo',

@@ -1,5 +1,8 @@
 #include "agent/kinds.h"
 
+/* For agents that work with any maker's models. */
+#define PROVIDER_VARIABLES "ANTHROPIC_API_KEY", "OPENAI_API_*", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY", "DEEPSEEK_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY"
+
 const AgentKind agent_kinds[] = {
     {
         /* "@" attaches the file. Its --add-dir would ask, at every crash, for leave to edit and
@@ -14,6 +17,10 @@ const AgentKind agent_kinds[] = {
         .mcp_form = MCP_FORM_CLAUDE,
         .mcp_place = {"CLAUDE_CONFIG_DIR", "", ""},
         .mcp_files = {".claude.json"},
+        .settings = {"settings.json", "keybindings.json"},
+        .extensions = {"CLAUDE.md", "rules", "plugins", "hooks", "commands", "agents", "output-styles"},
+        .logins = {".credentials.json"},
+        .own_variables = (const char *const[]){"ANTHROPIC_*", "CLAUDE_CODE_*", NULL},
     },
     {
         /* It reads anywhere, and its --add-dir would grant writing. */
@@ -27,6 +34,10 @@ const AgentKind agent_kinds[] = {
         .other_skills = {".agents/skills"},
         .mcp_form = MCP_FORM_CODEX,
         .mcp_files = {"config.toml"},
+        .settings = {"hooks.json"},
+        .extensions = {"AGENTS.override.md", "plugins", "hooks", "prompts", "rules"},
+        .logins = {"auth.json"},
+        .own_variables = (const char *const[]){"OPENAI_*", "CODEX_API_KEY", NULL},
     },
     {
         .name = "gemini",
@@ -40,6 +51,10 @@ const AgentKind agent_kinds[] = {
         .other_skills = {".agents/skills"},
         .mcp_form = MCP_FORM_GEMINI,
         .mcp_files = {"settings.json"},
+        .settings = {"trustedFolders.json"},
+        .extensions = {"extensions", "hooks", "commands", "policies"},
+        .logins = {"oauth_creds.json", "gemini-credentials.json", "google_accounts.json"},
+        .own_variables = (const char *const[]){"GEMINI_API_KEY", "GEMINI_MODEL", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION", "GOOGLE_GENAI_*", NULL},
     },
     {
         .name = "opencode",
@@ -53,6 +68,11 @@ const AgentKind agent_kinds[] = {
         .other_skills = {".agents/skills", ".claude/skills"},
         .mcp_form = MCP_FORM_OPENCODE,
         .mcp_files = {"config.json", "opencode.jsonc", "opencode.json"},
+        .settings = {"tui.json"},
+        .extensions = {"plugin", "plugins", "command", "commands", "agent", "agents", "tools", "themes"},
+        .logins = {"auth.json"},
+        .login_place = {"XDG_DATA_HOME", "opencode", ".local/share/opencode"},
+        .own_variables = (const char *const[]){"OPENCODE_API_KEY", PROVIDER_VARIABLES, NULL},
     },
     {
         /* Its -m answers once and exits; a loaded command leaves the conversation open. */
@@ -61,6 +81,9 @@ const AgentKind agent_kinds[] = {
         .ask = {"--read", "{report}", "--load", "{aider-script}"},
         .package_kind = PACKAGE_PYTHON,
         .package = "aider-chat",
+        .settings = {".aider.conf.yml", ".aider.model.settings.yml", ".aider/oauth-keys.env"},
+        .home = {"HOME", "", ""},
+        .own_variables = (const char *const[]){"AIDER_*", PROVIDER_VARIABLES, NULL},
     },
     {0},
 };

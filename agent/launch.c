@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
+#include "agent/sandbox/session.h"
 #include "agent/unit.h"
 #include "base/error.h"
 
@@ -63,11 +64,21 @@ static int run(const Launch *launch, GError **error)
 
 int launch_agent(const Launch *launch, Login *login, GError **error)
 {
+    g_autoptr(Session) session = session_new(launch->folder, launch->say, error);
+    if (!session ||
+        !policy_override(session->policy, POLICY_ENABLED, launch->no_sandbox ? "off" : NULL, error))
+        return -1;
+
     /* The unit only keeps the agent's own test runs from being announced as crashes, which is no
      * reason to refuse it. */
     (void)unit_enter_scope(launch->agent->label, NULL);
 
     login_extend_path(login, launch->argv[0]);
+    if (policy_confines(session->policy))
+        return session_run(session, launch->agent, launch->argv, launch->report, error);
+    if (session->policy->value[POLICY_ENABLED])
+        launch->say("the mode is full-access, so %s has no sandbox", launch->agent->label);
+
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (launch->agent->variables, name, value)

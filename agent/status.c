@@ -3,6 +3,7 @@
 #include "agent/add/receipt.h"
 #include "agent/agents.h"
 #include "agent/model/model.h"
+#include "agent/sandbox/sandbox.h"
 #include "system/guard/guard.h"
 
 static const char *source_of(const Agent *agent)
@@ -45,7 +46,10 @@ json_t *agent_status_collect(const Settings *settings)
     json_object_set_new(status, "agents", agents);
     json_set_text(status, "default", chosen ? chosen->name : NULL);
     json_set_text(status, "problem", problem ? problem->message : NULL);
-    json_object_set_new(status, "sandbox", json_pack("{sb}", "enabled", false));
+    g_autoptr(Project) project = project_find(NULL, NULL);
+    g_autoptr(Policy) policy = project ? policy_load(project, NULL) : NULL;
+    bool sandboxed = g_getenv(SANDBOX_VARIABLE) || (policy && policy_confines(policy));
+    json_object_set_new(status, "sandbox", json_pack("{sb}", "enabled", sandboxed));
     json_object_set_new(status, "guard", json_pack("{sb}", "enabled", guard_enabled()));
     g_autoptr(Model) model = model_load(NULL);
     json_object_set_new(status, "model", json_pack("{sb}", "enabled", model != NULL));

@@ -14,6 +14,7 @@ static const struct {
     [PROGRAM_PULSAR] = {PULSAR_BINDIR, "pulsar"},
     [PROGRAM_WATCHER] = {PULSAR_LIBEXECDIR, "pulsar-watch"},
     [PROGRAM_UNWINDER] = {PULSAR_LIBEXECDIR, "pulsar-unwind"},
+    [PROGRAM_INIT] = {PULSAR_LIBEXECDIR, "pulsar-init"},
     [PROGRAM_SAMPLE] = {PULSAR_LIBEXECDIR, "pulsar-demo"},
 };
 

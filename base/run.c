@@ -25,6 +25,13 @@ static void detach(G_GNUC_UNUSED void *data)
     (void)setsid();
 }
 
+char *run_last_line(int fd)
+{
+    g_autofree char *said = read_back(fd, NULL);
+    const char *last = said ? strrchr(g_strchomp(said), '\n') : NULL;
+    return g_strdup(last ? last + 1 : said ? said : "");
+}
+
 static bool wait_or_kill(pid_t pid, int timeout_ms, int *wait_status)
 {
     g_auto(Fd) process = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -65,11 +72,8 @@ char *run_capture(const char *const *argv, int timeout_ms, int *status, GError *
     if (status && WIFEXITED(wait_status)) {
         *status = WEXITSTATUS(wait_status);
     } else if (wait_status != 0) {
-        g_autofree char *said = read_back(complaints, NULL);
-        const char *last = said ? strrchr(g_strchomp(said), '\n') : NULL;
-        last = last ? last + 1 : said;
-        fail(error, PULSAR_ERROR_FAILED, "%s failed%s%s", argv[0], last && *last ? ": " : "",
-             last ? last : "");
+        g_autofree char *last = run_last_line(complaints);
+        fail(error, PULSAR_ERROR_FAILED, "%s failed%s%s", argv[0], *last ? ": " : "", last);
         return NULL;
     }
     return read_back(output, error);

@@ -6,3 +6,6 @@
  * It is killed after @timeout_ms. Where it does not exit 0 the error holds its last complaint,
  * unless the caller takes the exit status in @status. No such program: PULSAR_ERROR_NOT_FOUND. */
 char *run_capture(const char *const *argv, int timeout_ms, int *status, GError **error);
+
+/* The last line that a program wrote to the file @fd; empty if there is none. */
+char *run_last_line(int fd);

@@ -17,6 +17,7 @@ typedef struct {
     gboolean clicked;
     gboolean confirm;
     gboolean local;
+    gboolean no_sandbox;
     gboolean show;
 
     /* Once the report is built. */
@@ -69,7 +70,8 @@ static int start_agent(Ask *ask, const Agent *agent, Login *login, GError **erro
     g_autofree char *folder = ask->clicked ? g_path_get_dirname(ask->report) : NULL;
     g_autofree char *prompt = handoff_prompt(ask->report, ask->crash, ask->question);
     g_auto(GStrv) argv = handoff_command(agent, prompt, ask->report, place, error);
-    int status = argv ? launch_agent(&(Launch){agent, argv, folder}, login, error) : -1;
+    const Launch launch = {agent, argv, folder, ask->report, ask->no_sandbox, output_error};
+    int status = argv ? launch_agent(&launch, login, error) : -1;
     if (status > 0)
         fail(error, PULSAR_ERROR_FAILED, "%s ended with status %d", agent->label, status);
     return status < 0 ? EXIT_FAILURE : status;
@@ -127,6 +129,7 @@ static int run(Call *call, GError **error)
         {"confirm", 0, 0, G_OPTION_ARG_NONE, &ask.confirm,
          "Show the report, and ask before sending it", NULL},
         {"show", 0, 0, G_OPTION_ARG_NONE, &ask.show, "Only show the report", NULL},
+        NO_SANDBOX_OPTION(&ask.no_sandbox),
         {"clicked", 0, 0, G_OPTION_ARG_NONE, &ask.clicked,
          "As from a notification: start in Pulsar's folder, and keep errors on screen", NULL},
         G_OPTION_ENTRY_NULL,

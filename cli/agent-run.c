@@ -1,10 +1,13 @@
 #include "agent/handoff.h"
 #include "agent/launch.h"
 #include "cli/agent.h"
+#include "cli/output.h"
 
 static int run(Call *call, GError **error)
 {
-    if (!call_parse(call, NULL, 1, CALL_ANY_NUMBER, error))
+    gboolean no_sandbox = false;
+    const GOptionEntry options[] = {NO_SANDBOX_OPTION(&no_sandbox), G_OPTION_ENTRY_NULL};
+    if (!call_parse(call, options, 1, CALL_ANY_NUMBER, error))
         return EXIT_FAILURE;
 
     char **operands = call_operands(call);
@@ -16,7 +19,8 @@ static int run(Call *call, GError **error)
         return EXIT_FAILURE;
 
     g_auto(GStrv) argv = handoff_plain_command(agent, operands + 1);
-    return launch_agent(&(Launch){.agent = agent, .argv = argv}, login, error);
+    const Launch launch = {agent, argv, .no_sandbox = no_sandbox, .say = output_error};
+    return launch_agent(&launch, login, error);
 }
 
 const Command agent_run_command = {

@@ -131,6 +131,7 @@ const Command agent_command = {
             &agent_run_command,
             &agent_escape_command,
             &agent_permissions_command,
+            &agent_sandbox_command,
             &agent_guard_command,
             &agent_model_command,
             NULL,

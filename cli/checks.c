@@ -1,6 +1,7 @@
 #include "report/announce/checks.h"
 #include "agent/agents.h"
 #include "agent/model/status.h"
+#include "agent/sandbox/session.h"
 #include "cli/answers.h"
 #include "redact/redactor.h"
 #include "report/journal/journal.h"
@@ -30,5 +31,5 @@ const Check settings_checks[] = {
 
 const Check *const all_checks[] = {
     settings_checks, system_checks, journal_checks, announce_checks,
-    agent_checks,    guard_checks,  model_checks, NULL,
+    agent_checks, sandbox_checks,  guard_checks,  model_checks, NULL,
 };

@@ -1,5 +1,8 @@
 #include "agent/sandbox/policy.h"
 
+#include <errno.h>
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "base/paths.h"
 #include "base/settings.h"
@@ -75,6 +78,12 @@ static bool apply_choice(Policy *policy, PolicyKey key, const Setting *setting, 
     return true;
 }
 
+static char *expand_path(const char *value)
+{
+    return g_canonicalize_filename(g_str_has_prefix(value, "~/") ? value + 2 : value,
+                                   g_get_home_dir());
+}
+
 static bool apply_grant(Policy *policy, const Setting *setting, PolicyLayer layer, GError **error)
 {
     const char *value = setting->value;
@@ -84,9 +93,7 @@ static bool apply_grant(Policy *policy, const Setting *setting, PolicyLayer laye
 
     PolicyGrant *grant = g_new(PolicyGrant, 1);
     *grant = (PolicyGrant){
-        .name = is_path ? g_canonicalize_filename(*value == '~' ? value + 2 : value,
-                                                  g_get_home_dir())
-                        : g_strdup(value),
+        .name = is_path ? expand_path(value) : g_strdup(value),
         .writable = g_str_equal(setting->key, "allow-rw"),
         .layer = layer,
     };
@@ -203,6 +210,42 @@ bool policy_store(const Project *project, PolicyKey key, const char *word, GErro
     g_autofree char *file = policy_file(project);
     return value >= 0 &&
            settings_store_in(file, SECTION, keys[key].name, keys[key].words[value], error);
+}
+
+bool policy_allow(const Project *project, const char *path, bool writable, GError **error)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *real = realpath(whole, NULL);
+    if (!real)
+        return fail_errno(error, errno, "cannot find %s", whole);
+    if (!g_utf8_validate(whole, -1, NULL) || g_regex_match_simple("[\r\n]|\\s$", whole, 0, 0))
+        return fail(error, PULSAR_ERROR_INVALID,
+                    "the settings cannot hold that name; allow a symlink to it instead");
+    g_autofree char *file = policy_file(project);
+    return path_check_showable(real, error) &&
+           settings_list_in(file, SECTION, "allow-rw", whole, writable, error) &&
+           settings_list_in(file, SECTION, "allow", whole, !writable, error);
+}
+
+bool policy_hide(const Project *project, const char *path, GError **error)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *file = policy_file(project);
+    g_autoptr(Settings) settings = settings_load_file(file, error);
+    if (!settings)
+        return false;
+    bool found = false;
+    const Setting *setting = NULL;
+    for (size_t i = 0; (setting = settings_nth(settings, i)); i++) {
+        g_autofree char *listed = expand_path(setting->value);
+        if (!g_str_has_prefix(setting->key, "allow") || !g_str_equal(listed, whole))
+            continue;
+        if (!settings_list_in(file, SECTION, setting->key, setting->value, false, error))
+            return false;
+        found = true;
+    }
+    return found || fail(error, PULSAR_ERROR_NOT_FOUND, "%s is not allowed in %s%s", whole, file,
+                         project ? "" : "; for this project's list, add --here");
 }
 
 static json_t *describe_grants(const GPtrArray *grants, bool are_paths)

@@ -62,5 +62,9 @@ char *policy_file(const Project *project);
 /* Checks @word and stores it in that file. */
 bool policy_store(const Project *project, PolicyKey key, const char *word, GError **error);
 
+/* Adds @path to that file, or takes it out. */
+bool policy_allow(const Project *project, const char *path, bool writable, GError **error);
+bool policy_hide(const Project *project, const char *path, GError **error);
+
 json_t *policy_describe(const Policy *policy, const Project *project);
 void policy_render(GString *out, const json_t *description);

@@ -11,24 +11,6 @@
 
 #define GIT_FILE_PREFIX "gitdir: "
 
-bool path_is_within(const char *path, const char *folder)
-{
-    size_t length = strlen(folder);
-    return g_str_has_prefix(path, folder) && (length == 1 || !path[length] || path[length] == '/');
-}
-
-char *path_resolve(const char *path)
-{
-    g_autofree char *whole = g_canonicalize_filename(path, NULL);
-    g_autofree char *head = g_strdup(whole);
-    for (char *cut = NULL; (cut = strrchr(head, '/')); *cut = '\0') {
-        g_autofree char *real = realpath(head, NULL);
-        if (real)
-            return g_build_filename(real, whole + strlen(head), NULL);
-    }
-    return g_steal_pointer(&whole);
-}
-
 /* The path that git keeps in the file @name of @folder, after @prefix. */
 static char *read_pointer(const char *folder, const char *name, const char *prefix)
 {
@@ -40,7 +22,7 @@ static char *read_pointer(const char *folder, const char *name, const char *pref
     return path_resolve(path);
 }
 
-static char *find_git_dir(const char *folder)
+char *project_git_dir_of(const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, ".git", NULL);
     struct stat status;
@@ -63,7 +45,7 @@ Project *project_find(const char *folder, GError **error)
     g_autofree char *top = g_strdup(start);
     Project *project = g_new0(Project, 1);
     while (*top && !path_is_within(home, top) && !g_str_equal(top, "/tmp") &&
-           !(project->git_dir = find_git_dir(top)))
+           !(project->git_dir = project_git_dir_of(top)))
         *strrchr(top, '/') = '\0';
     project->root = g_strdup(project->git_dir ? top : start);
 
@@ -83,37 +65,6 @@ void project_free(Project *project)
     g_free(project->id);
     g_free(project->state);
     g_free(project);
-}
-
-bool path_check_showable(const char *path, GError **error)
-{
-    g_autofree char *config = paths_config("");
-    g_autofree char *state = paths_state("");
-    g_autofree char *homes = g_build_filename(g_get_user_data_dir(), "pulsar", "sandbox", NULL);
-    g_autofree char *runtime = paths_user_runtime();
-    g_autofree char *sessions = g_build_filename(runtime, "pulsar", NULL);
-    const struct {
-        const char *path;
-        const char *what;
-        bool parts_too;
-    } hidden[] = {
-        {g_get_home_dir(), "the whole home folder"},
-        {config, "Pulsar's settings", true},
-        {state, "Pulsar's records", true},
-        {homes, "the homes of other sandboxes", true},
-        {sessions, "the sockets of your session"},
-        {"/tmp", "the sockets in /tmp"},
-        {"/run/dbus", "the system's sockets"},
-        {"/proc", "your other processes", true},
-        {"/var/log/journal", "the journal"},
-        {"/var/lib/systemd/coredump", "stored cores"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(hidden); i++) {
-        g_autofree char *real = path_resolve(hidden[i].path);
-        if (path_is_within(real, path) || (hidden[i].parts_too && path_is_within(path, real)))
-            return fail(error, PULSAR_ERROR_DENIED, "%s would show %s", path, hidden[i].what);
-    }
-    return true;
 }
 
 bool project_check(const Project *project, GError **error)

@@ -2,8 +2,7 @@
 
 /* The one folder that a sandbox shows. Finding it runs no program. */
 
-#include <glib.h>
-#include <stdbool.h>
+#include "agent/sandbox/path.h"
 
 typedef struct {
     char *root;    /* the top of the checkout, else the folder itself; free of symlinks */
@@ -17,14 +16,8 @@ Project *project_find(const char *folder, GError **error);
 void project_free(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 
+/* Where the .git in @folder leads, or NULL if there is none. */
+char *project_git_dir_of(const char *folder);
+
 /* False, with the reason, if a sandbox cannot be built round it. */
 bool project_check(const Project *project, GError **error);
-
-/* False, with the reason, if showing @path would show what every sandbox hides. */
-bool path_check_showable(const char *path, GError **error);
-
-/* Whether @path is @folder or lies beneath it. Both are absolute and canonical. */
-bool path_is_within(const char *path, const char *folder);
-
-/* @path without symlinks, as far as it exists. */
-char *path_resolve(const char *path);

@@ -19,12 +19,6 @@ static void mount_free(void *data)
     g_free(mount);
 }
 
-/* A folder sorts before all that is in it, which is the order to mount in. */
-static int compare_paths(const void *one, const void *other, G_GNUC_UNUSED void *data)
-{
-    return strcmp(one, other);
-}
-
 Sandbox *sandbox_new(const Project *project, const Policy *policy, const Agent *agent,
                      SandboxSay say)
 {
@@ -35,7 +29,9 @@ Sandbox *sandbox_new(const Project *project, const Policy *policy, const Agent *
         .agent = agent,
         .say = say,
         .home = path_resolve(g_get_home_dir()),
-        .mounts = g_tree_new_full(compare_paths, NULL, g_free, mount_free),
+        .mounts = path_tree_new(mount_free),
+        .git_config = g_string_new(NULL),
+        .git_files = g_ptr_array_new_with_free_func(g_free),
         .environment = g_new0(char *, 1),
         .endings = g_array_new(false, false, sizeof(Ending)),
     };
@@ -64,6 +60,8 @@ void sandbox_free(Sandbox *sandbox)
     g_array_unref(sandbox->endings);
     g_strfreev(sandbox->environment);
     g_tree_unref(sandbox->mounts);
+    g_string_free(sandbox->git_config, true);
+    g_ptr_array_unref(sandbox->git_files);
     g_free(sandbox->home);
     g_free(sandbox);
 }

@@ -26,6 +26,9 @@ struct Sandbox {
     const Agent *agent; /* NULL for a plain command */
     SandboxSay say;
     char *home; /* the user's, and the path of the one inside; free of symlinks */
+    GString *git_config;  /* the text of git's global configuration inside */
+    GPtrArray *git_files; /* the paths of git's configuration files in the project */
+    bool swept;           /* for endings: git is safe to run in the project */
 
     /* Filled by the functions below. */
     GTree *mounts; /* the path inside -> Mount */
@@ -68,6 +71,6 @@ void sandbox_forward_port(Sandbox *sandbox, uint16_t port);
  * seen inside, and is removed after the endings. */
 const char *sandbox_scratch(Sandbox *sandbox, GError **error);
 
-/* Calls @end when every process inside is gone and the project has been swept, so that git is safe
- * to run there; also if the session fails to start. */
+/* Calls @end when every process inside is gone and the project has been swept; also if
+ * the session fails to start. */
 void sandbox_at_end(Sandbox *sandbox, SandboxEnd end, void *data);

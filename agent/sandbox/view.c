@@ -45,18 +45,23 @@ static bool passes(const Sandbox *sandbox, const char *name, const char *value)
         if (g_pattern_match_simple(((const PolicyGrant *)granted->pdata[i])->name, name))
             return true;
     const AgentKind *kind = sandbox->agent ? sandbox->agent->kind : NULL;
-    return matches_any(harmless_variables, name) || (kind && matches_any(kind->variables, name)) ||
+    return matches_any(harmless_variables, name) || (kind && matches_any(kind->own_variables, name)) ||
            (matches_any(proxy_variables, name) && !strchr(value, '@'));
 }
 
 static void add_environment(Sandbox *sandbox)
 {
     g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name; name++) {
-        const char *value = g_getenv(*name);
-        if (value && passes(sandbox, *name, value))
-            sandbox_setenv(sandbox, *name, value);
+    for (char **each = names; *each; each++) {
+        const char *text = g_getenv(*each);
+        if (text && passes(sandbox, *each, text))
+            sandbox_setenv(sandbox, *each, text);
     }
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(sandbox->agent ? sandbox->agent->variables : NULL, name, value)
+        sandbox_setenv(sandbox, name, json_string_value(value));
+
     const char *usual = g_getenv("PATH");
     g_autofree char *path = g_strconcat(SANDBOX_BIN ":", usual ? usual : "/usr/bin:/bin", NULL);
     sandbox_setenv(sandbox, "PATH", path);

@@ -112,7 +112,7 @@ static int compare_paths(const void *one, const void *other)
     return strcmp(*(char *const *)one, *(char *const *)other);
 }
 
-Walk *walk_new(const Project *project, const char *top, GError **error)
+Walk *walk_new(const char *top, const char *git_dir, GError **error)
 {
     g_autoptr(Walk) walk = g_new(Walk, 1);
     *walk = (Walk){g_ptr_array_new_with_free_func(g_free),
@@ -125,8 +125,8 @@ Walk *walk_new(const Project *project, const char *top, GError **error)
         g_array_append_vals(walk->unlocked, &(Unlocked){g_strdup(top), status.st_mode}, 1);
 
     g_auto(Fd) fd = open(top, O_PATH | O_CLOEXEC);
-    g_autofree char *objects = project->git_dir && path_is_within(project->git_dir, top)
-                                   ? g_strconcat(project->git_dir + strlen(top), "/objects", NULL)
+    g_autofree char *objects = git_dir && path_is_within(git_dir, top)
+                                   ? g_strconcat(git_dir + strlen(top), "/objects", NULL)
                                    : NULL;
     g_autoptr(GPtrArray) queue = g_ptr_array_new_with_free_func(g_free);
     Walker walker = {walk, top, fd, objects, counting_device(fd), queue};

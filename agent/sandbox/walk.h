@@ -2,7 +2,7 @@
 
 /* Finds everything in a project that git would take for a repository. */
 
-#include "agent/sandbox/project.h"
+#include "agent/sandbox/path.h"
 
 typedef struct {
     /* Absolute and sorted: whatever is called .git, and each folder that is laid out like one. */
@@ -10,9 +10,9 @@ typedef struct {
     GArray *unlocked;
 } Walk;
 
-/* Walks @top, which is in @project. Folders that their owner may not enter could hide one, so they
+/* Walks @top, but not the objects of @git_dir (or NULL). Folders that their owner may not enter could hide one, so they
  * are opened up until the result is freed. */
-Walk *walk_new(const Project *project, const char *top, GError **error);
+Walk *walk_new(const char *top, const char *git_dir, GError **error);
 void walk_free(Walk *walk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Walk, walk_free)
 

@@ -79,6 +79,7 @@ meson test -C build --print-errorlogs
 %{_bindir}/pulsar
 %dir %{_libexecdir}/pulsar
 %attr(0755,root,root) %{sample}
+%{_libexecdir}/pulsar/pulsar-init
 %{_libexecdir}/pulsar/pulsar-unwind
 %{_datadir}/pulsar
 %{_datadir}/bash-completion

@@ -31,6 +31,9 @@ mount --bind /dev/null /dev/kmsg || true
 for name in boot_id:random/boot_id core_pattern:core_pattern; do
     mount --bind "${name%:*}" "/proc/sys/kernel/${name#*:}"
 done
+# Those two files make this /proc unlike a real machine's, where bubblewrap may mount another.
+mkdir -p /run/testbed/proc
+mount -t proc bed /run/testbed/proc
 
 # From here on paths are relative, since these mounts may cover the state folder's own path.
 mkdir -p /run/testbed/shared

@@ -1,0 +1,65 @@
+#include "agent/sandbox/path.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/paths.h"
+
+bool path_is_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return g_str_has_prefix(path, folder) && (length == 1 || !path[length] || path[length] == '/');
+}
+
+char *path_resolve(const char *path)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *head = g_strdup(whole);
+    for (char *cut = NULL; (cut = strrchr(head, '/')); *cut = '\0') {
+        g_autofree char *real = realpath(head, NULL);
+        if (real)
+            return g_build_filename(real, whole + strlen(head), NULL);
+    }
+    return g_steal_pointer(&whole);
+}
+
+bool path_check_showable(const char *path, GError **error)
+{
+    g_autofree char *config = paths_config("");
+    g_autofree char *state = paths_state("");
+    g_autofree char *homes = g_build_filename(g_get_user_data_dir(), "pulsar", "sandbox", NULL);
+    g_autofree char *runtime = paths_user_runtime();
+    g_autofree char *sessions = g_build_filename(runtime, "pulsar", NULL);
+    const struct {
+        const char *path;
+        const char *what;
+        bool parts_too;
+    } hidden[] = {
+        {g_get_home_dir(), "the whole home folder"},
+        {config, "Pulsar's settings", true},
+        {state, "Pulsar's records", true},
+        {homes, "the homes of other sandboxes", true},
+        {sessions, "the sockets of your session"},
+        {"/tmp", "the sockets in /tmp"},
+        {"/run/dbus", "the system's sockets"},
+        {"/proc", "your other processes", true},
+        {"/var/log/journal", "the journal"},
+        {"/var/lib/systemd/coredump", "stored cores"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(hidden); i++) {
+        g_autofree char *real = path_resolve(hidden[i].path);
+        if (path_is_within(real, path) || (hidden[i].parts_too && path_is_within(path, real)))
+            return fail(error, PULSAR_ERROR_DENIED, "%s would show %s", path, hidden[i].what);
+    }
+    return true;
+}
+
+static int compare_paths(const void *one, const void *other, G_GNUC_UNUSED void *data)
+{
+    return strcmp(one, other);
+}
+
+GTree *path_tree_new(GDestroyNotify free_value)
+{
+    return g_tree_new_full(compare_paths, NULL, g_free, free_value);
+}

@@ -1,0 +1,23 @@
+#pragma once
+
+/* Paths on the host. */
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* False, with the reason, if showing @path would show what every sandbox hides. */
+bool path_check_showable(const char *path, GError **error);
+
+/* Whether @path is @folder or lies beneath it. Both are absolute and canonical. */
+bool path_is_within(const char *path, const char *folder);
+
+/* @path without symlinks, as far as it exists. */
+char *path_resolve(const char *path);
+
+/* A map from paths, which it owns. A folder comes before all that is in it. */
+GTree *path_tree_new(GDestroyNotify free_value);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): node is a declarator
+#define path_tree_each(node, tree) \
+    for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node))
+// NOLINTEND(bugprone-macro-parentheses)

@@ -7,7 +7,7 @@
 
 #include "agent/sandbox/beneath.h"
 #include "agent/sandbox/git-config.h"
-#include "agent/sandbox/walk.h"
+#include "agent/sandbox/search.h"
 #include "base/error.h"
 
 /* (version, root, [(path, kind, identity, detail)], [(repository, fingerprint)]) */
@@ -295,7 +295,7 @@ static void sweep_repository(Sweep *sweep, const char *path)
         return;
 
     const char *how = before ? "was changed" : "was created";
-    if (walk_is_dot_git(path)) {
+    if (search_is_dot_git(path)) {
         set_aside(sweep, path, how);
         return;
     }
@@ -314,11 +314,11 @@ bool marks_sweep(const Marks *marks, SandboxSay say, GError **error)
 
     Sweep sweep = {marks, root, say};
     g_autofree char *git_dir = g_build_filename(marks->root, ".git", NULL);
-    g_autoptr(Walk) walk = walk_new(marks->root, git_dir, &sweep.error);
+    g_autoptr(Search) search = search_new(marks->root, git_dir, &sweep.error);
     path_tree_each (node, marks->paths)
         sweep_path(&sweep, g_tree_node_key(node), g_tree_node_value(node));
-    for (size_t i = 0; walk && i < walk->found->len; i++)
-        sweep_repository(&sweep, walk->found->pdata[i]);
+    for (size_t i = 0; search && i < search->found->len; i++)
+        sweep_repository(&sweep, search->found->pdata[i]);
 
     if (sweep.error)
         g_propagate_error(error, sweep.error);

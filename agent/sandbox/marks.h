@@ -23,7 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Marks, marks_free)
 /* Notes @path as it is now, unless it has a mark. */
 void marks_add(Marks *marks, MarkKind kind, const char *path, const char *detail);
 
-/* Notes something that a walk found. If it is @held, other marks cover its parts. */
+/* Notes something that a search found. If it is @held, other marks cover its parts. */
 void marks_add_repository(Marks *marks, const char *path, bool held);
 
 /* Adds those of @later for other paths; not its repositories, which a sandbox may have made. */

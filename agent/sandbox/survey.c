@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "agent/sandbox/git-config.h"
-#include "agent/sandbox/walk.h"
+#include "agent/sandbox/search.h"
 #include "base/error.h"
 #include "base/file.h"
 
@@ -193,7 +193,7 @@ static bool is_listed_submodule(const Survey *survey, const char *checkout)
 static bool survey_repository(Survey *survey, const char *path, GError **error)
 {
     const char *own = survey->sandbox->project->git_dir;
-    bool is_checkout = walk_is_dot_git(path);
+    bool is_checkout = search_is_dot_git(path);
     g_autofree char *checkout = is_checkout ? g_path_get_dirname(path) : g_strdup(path);
     g_autofree char *git_dir = is_checkout ? project_git_dir_of(checkout) : g_strdup(path);
     if (!git_dir)
@@ -278,10 +278,10 @@ Marks *survey_project(Sandbox *sandbox, const char *folder, GError **error)
         return g_steal_pointer(&marks);
 
     /* Where nothing can change, only git's own files need listing. */
-    g_autoptr(Walk) walk =
-        walk_new(read_only ? project->git_dir : project->root, project->git_dir, error);
-    for (size_t i = 0; walk && i < walk->found->len; i++)
-        if (!survey_repository(&survey, walk->found->pdata[i], error))
+    g_autoptr(Search) search =
+        search_new(read_only ? project->git_dir : project->root, project->git_dir, error);
+    for (size_t i = 0; search && i < search->found->len; i++)
+        if (!survey_repository(&survey, search->found->pdata[i], error))
             return NULL;
-    return walk ? g_steal_pointer(&marks) : NULL;
+    return search ? g_steal_pointer(&marks) : NULL;
 }

@@ -57,11 +57,6 @@ static void add_environment(Sandbox *sandbox)
         if (text && passes(sandbox, *each, text))
             sandbox_setenv(sandbox, *each, text);
     }
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach(sandbox->agent ? sandbox->agent->variables : NULL, name, value)
-        sandbox_setenv(sandbox, name, json_string_value(value));
-
     const char *usual = g_getenv("PATH");
     g_autofree char *path = g_strconcat(SANDBOX_BIN ":", usual ? usual : "/usr/bin:/bin", NULL);
     sandbox_setenv(sandbox, "PATH", path);

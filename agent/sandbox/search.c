@@ -1,4 +1,4 @@
-#include "agent/sandbox/walk.h"
+#include "agent/sandbox/search.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,31 +19,31 @@ typedef struct {
 } Unlocked;
 
 typedef struct {
-    Walk *walk;
+    Search *search;
     const char *top;
     Fd top_fd;
     const char *objects; /* the project's own, relative to the top: big, and of no interest */
     dev_t counting;      /* a device whose folders have two links plus one for each subfolder */
     GPtrArray *queue;    /* folders, relative to the top, each beginning with "." */
-} Walker;
+} Searcher;
 
-bool walk_is_dot_git(const char *path)
+bool search_is_dot_git(const char *path)
 {
     /* Some file systems fold case. */
     return g_ascii_strcasecmp(beneath_name(path), ".git") == 0;
 }
 
-static char *absolute(const Walker *walker, const char *folder, const char *name)
+static char *absolute(const Searcher *searcher, const char *folder, const char *name)
 {
-    return g_build_filename(walker->top, folder + 1, name, NULL);
+    return g_build_filename(searcher->top, folder + 1, name, NULL);
 }
 
-static bool has(const Walker *walker, const char *folder, const char *name)
+static bool has(const Searcher *searcher, const char *folder, const char *name)
 {
     char path[PATH_MAX];
     struct stat status;
     return g_snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX &&
-           fstatat(walker->top_fd, path, &status, AT_SYMLINK_NOFOLLOW) == 0;
+           fstatat(searcher->top_fd, path, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 static bool is_folder(Fd parent, const struct dirent64 *entry)
@@ -55,9 +55,9 @@ static bool is_folder(Fd parent, const struct dirent64 *entry)
            S_ISDIR(status.st_mode);
 }
 
-static bool queue_subfolders(Walker *walker, const char *folder)
+static bool queue_subfolders(Searcher *searcher, const char *folder)
 {
-    g_auto(Fd) fd = openat(walker->top_fd, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    g_auto(Fd) fd = openat(searcher->top_fd, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     _Alignas(struct dirent64) char block[32768];
     ssize_t size = -1;
     while (fd >= 0 && (size = getdents64(fd, block, sizeof block)) > 0) {
@@ -66,34 +66,34 @@ static bool queue_subfolders(Walker *walker, const char *folder)
             at += entry->d_reclen;
             if (is_folder(fd, entry) && !g_str_equal(entry->d_name, ".") &&
                 !g_str_equal(entry->d_name, ".."))
-                g_ptr_array_add(walker->queue, g_strconcat(folder, "/", entry->d_name, NULL));
+                g_ptr_array_add(searcher->queue, g_strconcat(folder, "/", entry->d_name, NULL));
         }
     }
     return size == 0;
 }
 
 /* False, with errno, if it could not be read. */
-static bool visit(Walker *walker, const char *folder)
+static bool visit(Searcher *searcher, const char *folder)
 {
     struct stat status;
-    if (fstatat(walker->top_fd, folder, &status, AT_SYMLINK_NOFOLLOW) < 0)
+    if (fstatat(searcher->top_fd, folder, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return false;
     if ((status.st_mode & ENTER_RIGHTS) != ENTER_RIGHTS &&
-        fchmodat(walker->top_fd, folder, status.st_mode | ENTER_RIGHTS, AT_SYMLINK_NOFOLLOW) == 0)
-        g_array_append_vals(walker->walk->unlocked,
-                            &(Unlocked){absolute(walker, folder, NULL), status.st_mode}, 1);
+        fchmodat(searcher->top_fd, folder, status.st_mode | ENTER_RIGHTS, AT_SYMLINK_NOFOLLOW) == 0)
+        g_array_append_vals(searcher->search->unlocked,
+                            &(Unlocked){absolute(searcher, folder, NULL), status.st_mode}, 1);
 
-    if (has(walker, folder, ".git"))
-        g_ptr_array_add(walker->walk->found, absolute(walker, folder, ".git"));
-    if (!walk_is_dot_git(folder) && has(walker, folder, "HEAD") &&
-        (has(walker, folder, "commondir") ||
-         (has(walker, folder, "objects") && has(walker, folder, "refs"))))
-        g_ptr_array_add(walker->walk->found, absolute(walker, folder, NULL));
+    if (has(searcher, folder, ".git"))
+        g_ptr_array_add(searcher->search->found, absolute(searcher, folder, ".git"));
+    if (!search_is_dot_git(folder) && has(searcher, folder, "HEAD") &&
+        (has(searcher, folder, "commondir") ||
+         (has(searcher, folder, "objects") && has(searcher, folder, "refs"))))
+        g_ptr_array_add(searcher->search->found, absolute(searcher, folder, NULL));
 
     /* Most files are in folders with no subfolder, and those need not be listed. */
-    bool is_leaf = status.st_nlink == 2 && status.st_dev == walker->counting;
-    return is_leaf || g_strcmp0(folder + 1, walker->objects) == 0 ||
-           queue_subfolders(walker, folder);
+    bool is_leaf = status.st_nlink == 2 && status.st_dev == searcher->counting;
+    return is_leaf || g_strcmp0(folder + 1, searcher->objects) == 0 ||
+           queue_subfolders(searcher, folder);
 }
 
 static dev_t counting_device(Fd fd)
@@ -112,47 +112,47 @@ static int compare_paths(const void *one, const void *other)
     return strcmp(*(char *const *)one, *(char *const *)other);
 }
 
-Walk *walk_new(const char *top, const char *git_dir, GError **error)
+Search *search_new(const char *top, const char *git_dir, GError **error)
 {
-    g_autoptr(Walk) walk = g_new(Walk, 1);
-    *walk = (Walk){g_ptr_array_new_with_free_func(g_free),
+    g_autoptr(Search) search = g_new(Search, 1);
+    *search = (Search){g_ptr_array_new_with_free_func(g_free),
                    g_array_new(false, false, sizeof(Unlocked))};
 
     struct stat status;
     if (lstat(top, &status) == 0 && S_ISDIR(status.st_mode) &&
         (status.st_mode & ENTER_RIGHTS) != ENTER_RIGHTS &&
         chmod(top, status.st_mode | ENTER_RIGHTS) == 0)
-        g_array_append_vals(walk->unlocked, &(Unlocked){g_strdup(top), status.st_mode}, 1);
+        g_array_append_vals(search->unlocked, &(Unlocked){g_strdup(top), status.st_mode}, 1);
 
     g_auto(Fd) fd = open(top, O_PATH | O_CLOEXEC);
     g_autofree char *objects = git_dir && path_is_within(git_dir, top)
                                    ? g_strconcat(git_dir + strlen(top), "/objects", NULL)
                                    : NULL;
     g_autoptr(GPtrArray) queue = g_ptr_array_new_with_free_func(g_free);
-    Walker walker = {walk, top, fd, objects, counting_device(fd), queue};
+    Searcher searcher = {search, top, fd, objects, counting_device(fd), queue};
     if (fd >= 0)
         g_ptr_array_add(queue, g_strdup("."));
     while (queue->len) {
         g_autofree char *folder = g_ptr_array_steal_index(queue, queue->len - 1);
         /* What has gone, is another user's or has too long a path is closed to git as well. */
-        if (!visit(&walker, folder) && errno != ENOENT && errno != ENOTDIR && errno != EACCES &&
+        if (!visit(&searcher, folder) && errno != ENOENT && errno != ENOTDIR && errno != EACCES &&
             errno != ENAMETOOLONG) {
             fail_errno(error, errno, "cannot search %s%s", top, folder + 1);
             return NULL;
         }
     }
-    g_ptr_array_sort(walk->found, compare_paths);
-    return g_steal_pointer(&walk);
+    g_ptr_array_sort(search->found, compare_paths);
+    return g_steal_pointer(&search);
 }
 
-void walk_free(Walk *walk)
+void search_free(Search *search)
 {
-    for (size_t i = walk->unlocked->len; i-- > 0;) {
-        Unlocked *folder = &g_array_index(walk->unlocked, Unlocked, i);
+    for (size_t i = search->unlocked->len; i-- > 0;) {
+        Unlocked *folder = &g_array_index(search->unlocked, Unlocked, i);
         (void)fchmodat(AT_FDCWD, folder->path, folder->mode, AT_SYMLINK_NOFOLLOW);
         g_free(folder->path);
     }
-    g_array_unref(walk->unlocked);
-    g_ptr_array_unref(walk->found);
-    g_free(walk);
+    g_array_unref(search->unlocked);
+    g_ptr_array_unref(search->found);
+    g_free(search);
 }

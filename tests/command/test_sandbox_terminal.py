@@ -1,0 +1,119 @@
+"""The sandbox under a real interactive shell."""
+
+import fcntl
+import os
+import pty
+import select
+import struct
+import termios
+
+import pytest
+from sandboxed import Workspace
+
+from testbed import wait_for
+
+RUN = "pulsar agent sandbox exec --"
+TOOL = """#!/usr/bin/python3
+import fcntl, os, signal, sys, termios
+def say(*words):
+    os.write(1, " ".join(map(str, words)).encode() + b"\\n")
+signal.signal(signal.SIGWINCH, lambda *_: say("size", *os.get_terminal_size(0)))
+if "catch" in sys.argv:
+    signal.signal(signal.SIGINT, lambda *_: say("caught"))
+say("started")
+for line in sys.stdin:
+    if line == "suspend\\n":
+        os.kill(os.getpid(), signal.SIGTSTP)
+    if line == "type\\n":
+        try:
+            fcntl.ioctl(0, termios.TIOCSTI, b"#")
+        except OSError as error:
+            say(error.strerror)
+    say("got", line.strip())
+"""
+
+
+class Terminal:
+    def __init__(self, work):
+        self.screen, device = pty.openpty()
+        os.fchmod(device, 0o666)
+        self.text = ""
+        self.shell = work.bed.spawn("setsid", "-cw", "bash", "--norc", "--noediting", "-i",
+                                    env={**work.env, "PS1": "prompt> "}, cwd=work.root,
+                                    stdin=device, stdout=device, stderr=device)
+        os.close(device)
+        self.expect("prompt> ")
+
+    def expect(self, wanted):
+        def seen():
+            while select.select([self.screen], [], [], 0)[0]:
+                self.text += os.read(self.screen, 4096).decode()
+            return wanted in self.text
+        try:
+            wait_for(seen, wanted)
+        except TimeoutError as error:
+            raise AssertionError(self.text) from error
+        self.text = self.text.partition(wanted)[2]
+
+    def type(self, keys, *wanted):
+        os.write(self.screen, keys.encode())
+        for text in wanted:
+            self.expect(text)
+
+
+@pytest.fixture
+def terminal(module_bed):
+    work = Workspace(module_bed)
+    work.write("tool", TOOL)
+    opened = Terminal(work)
+    yield opened
+    os.close(opened.screen)
+    opened.shell.wait(60)
+
+
+def test_resize_arrives(terminal):
+    terminal.type(f"{RUN} ./tool\n", "started")
+    fcntl.ioctl(terminal.screen, termios.TIOCSWINSZ, struct.pack("4H", 31, 97, 0, 0))
+    terminal.expect("size 97 31")
+
+
+def test_ctrl_c_is_the_commands_to_handle(terminal):
+    terminal.type(f"{RUN} ./tool catch\n", "started")
+    terminal.type("\x03", "caught")
+    terminal.type("more\n", "got more")
+
+
+def test_ctrl_c_ends_a_script_round_the_command_too(terminal):
+    terminal.type(f"bash -c 'while true; do {RUN} ./tool; done'\n", "started")
+    terminal.type("\x03", "prompt> ")
+    terminal.type("echo status $?\n", "status 130")
+
+
+@pytest.mark.parametrize("keys", ["\x1a", "suspend\n"])
+@pytest.mark.parametrize("line", [f"{RUN} ./tool", f"sh -c '{RUN} ./tool | cat'"])
+def test_stopped_job_gives_the_prompt_back_and_resumes(terminal, line, keys):
+    terminal.type(f"{line}\n", "started")
+    terminal.type("one\n", "got one")
+    terminal.type(keys, "Stopped", "prompt> ")
+    terminal.type("echo $((6 * 7))\n", "42", "prompt> ")
+    terminal.type("fg\ntwo\n", "got two")
+    terminal.type("\x04", "prompt> ")
+
+
+def test_background_job_stops_when_it_reads(terminal):
+    terminal.type(f"set -b; {RUN} ./tool &\n", "started", "Stopped")
+    terminal.type("fg\none\n", "got one")
+
+
+def test_shell_inside_has_job_control_of_its_own(terminal):
+    terminal.type(f"{RUN} env PS1=in'side> ' bash --norc --noediting\n", "inside> ")
+    terminal.type("./tool\n", "started")
+    terminal.type("\x1a", "Stopped", "inside> ")
+    terminal.type("kill -KILL %1; wait -f %1; exit 5\n", "prompt> ")
+    terminal.type("echo status $?\n", "status 5")
+
+
+def test_nothing_can_be_typed_into_the_terminal(terminal):
+    terminal.type(f"{RUN} ./tool\n", "started")
+    terminal.type("type\n", "Operation not permitted", "got type")
+    terminal.type("next\n", "got next")

@@ -68,13 +68,15 @@ def disagreement(stack: list[Frame], theirs: list[Frame]) -> str | None:
     end = len(stack)
     for index, frame in enumerate(stack):
         other = next((each for each in rest if not (by_symbol(frame) and each["inlined"])), None)
+        in_jit_code = index > 0 and not frame["module"]
+        if in_jit_code and other and not other["function"]:
+            return None
         if not other or not same_frame(frame, other):
             return f"frame {index}\nPulsar: {json.dumps(frame)}\ngdb: {json.dumps(other)}"
         if frame.get("repeats"):
             end = min(end, index + frame["cycle"])
-        in_jit_code = index > 0 and not frame["module"]
         in_go_signal = not frame["function"] and stack[index - 1]["function"] == "runtime.sigtramp"
-        if index + 1 == end or in_jit_code or in_go_signal:
+        if index + 1 == end or in_go_signal:
             return None
     return "Pulsar has no frames"
 

@@ -42,7 +42,8 @@ def sanitizer_folder() -> Path:
 
 def sanitizer_environment() -> dict[str, str]:
     """Sends reports to files, so that one from a service or a child is not lost."""
-    common = f"log_path={sanitizer_folder()}/report:exitcode={SANITIZER_FAULT}"
+    # Sanitizers would otherwise lower the core size limit, which Pulsar reads and passes on.
+    common = f"log_path={sanitizer_folder()}/report:exitcode={SANITIZER_FAULT}:disable_coredump=0"
     return {
         "ASAN_OPTIONS": common,
         "UBSAN_OPTIONS": f"{common}:halt_on_error=1:print_stacktrace=1",

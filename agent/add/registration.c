@@ -1,6 +1,7 @@
 #include "agent/add/registration.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/add/jsonc.h"
@@ -13,6 +14,8 @@
 #define TOML_TABLE TOML_SECTION "." SERVER
 #define EMPTY_JSON "{\n}\n"
 #define SETTINGS_LIMIT ((size_t)256 * 1024 * 1024)
+#define LOCK_PATIENCE (5 * G_TIME_SPAN_SECOND)
+#define LOCK_RETRY (20 * G_TIME_SPAN_MILLISECOND)
 
 static bool is_toml(const char *file)
 {
@@ -170,7 +173,9 @@ static char *without_entry(const char *text, const json_t *item)
                 : NULL;
 }
 
-static bool edit(const json_t *item, char *(*change)(const char *, const json_t *), GError **error)
+typedef char *(*Change)(const char *text, const json_t *item);
+
+static bool rewrite(const json_t *item, Change change, GError **error)
 {
     const char *file = json_get_text(item, "path");
     g_autofree char *text = read_settings(file, error);
@@ -182,6 +187,31 @@ static bool edit(const json_t *item, char *(*change)(const char *, const json_t 
     if (json_get_bool(item, "new_file") && g_str_equal(changed, empty_text(file)))
         return unlink(file) == 0 || fail_errno(error, errno, "cannot remove %s", file);
     return file_write(file, changed, 0600, error);
+}
+
+/* A running Claude Code rewrites its file often, and holds the folder FILE.lock meanwhile. Returns
+ * that folder, or NULL if it cannot be had: one that stays was left by a killed process. */
+static char *take_claudes_lock(const char *file)
+{
+    g_autofree char *lock = g_strconcat(file, ".lock", NULL);
+    gint64 deadline = g_get_monotonic_time() + LOCK_PATIENCE;
+    while (mkdir(lock, 0700) < 0) {
+        if (errno != EEXIST || g_get_monotonic_time() > deadline)
+            return NULL;
+        g_usleep(LOCK_RETRY);
+    }
+    return g_steal_pointer(&lock);
+}
+
+static bool edit(const json_t *item, Change change, GError **error)
+{
+    const char *file = json_get_text(item, "path");
+    g_autofree char *lock =
+        g_str_has_suffix(file, "/.claude.json") ? take_claudes_lock(file) : NULL;
+    bool done = rewrite(item, change, error);
+    if (lock)
+        (void)rmdir(lock);
+    return done;
 }
 
 bool registration_make(const json_t *item, GError **error)

@@ -7,6 +7,7 @@ import http.server
 import io
 import json
 import shutil
+import subprocess
 import tarfile
 import threading
 import tomllib
@@ -14,7 +15,7 @@ import tomllib
 import pytest
 from stand_ins import put, snapshot, stand_in
 
-from testbed import BUILD, SOURCE, run
+from testbed import BUILD, SOURCE, run, wait_for
 
 PULSAR = str(BUILD / "pulsar")
 ENTRY = {"command": PULSAR, "args": ["mcp"]}
@@ -302,3 +303,17 @@ def test_where_there_is_toolbox_the_agent_goes_into_one(pulsar, home, environmen
             "@openai/codex"] in calls
     assert [*inside, f"{prefix}/bin/codex", "a b"] in calls
     assert calls[-1] == [*inside, "sudo", "rm", "-rf", prefix]
+
+
+def test_add_waits_while_claude_code_writes_its_file(environment, home):
+    stand_in(home / ".local/bin/claude")
+    lock = home / ".claude.json.lock"
+    lock.mkdir()
+    with subprocess.Popen([BUILD / "pulsar", "agent", "add", "claude"], env=environment) as adding:
+        receipt = home / ".local/state/pulsar/agents/claude.json"
+        wait_for(lambda: receipt.exists() and '"server"' in receipt.read_text(), "the plan")
+        put(home / ".claude.json", '{"numStartups": 2}')
+        lock.rmdir()
+    settings = json.loads((home / ".claude.json").read_text())
+    assert adding.returncode == 0 and not lock.exists()
+    assert settings["numStartups"] == 2 and "pulsar" in settings["mcpServers"]

@@ -60,8 +60,8 @@ def converse(bed, argv, env, missing):
     """Runs `argv` on a terminal, where no key is pressed, until nothing is `missing()`."""
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
-    bed.spawn("setsid", "--ctty", "--wait", *argv, env={**env, "TERM": "xterm-256color"},
-              cwd=PROJECT, stdin=terminal, stdout=terminal, stderr=terminal)
+    agent = bed.spawn("setsid", "--ctty", "--wait", *argv, env={**env, "TERM": "xterm-256color"},
+                      cwd=PROJECT, stdin=terminal, stdout=terminal, stderr=terminal)
     shown = bytearray()
 
     def watch():
@@ -77,6 +77,7 @@ def converse(bed, argv, env, missing):
         print(missing(), shown[-6000:].decode(errors="replace"))
         os.close(screen)
         os.close(terminal)
+    agent.wait(120)  # it saves its settings on the way out
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

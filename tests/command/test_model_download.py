@@ -1,5 +1,6 @@
 """Models by name: real curl and a real llama-server, with a stand-in for Hugging Face."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -131,3 +132,11 @@ def test_purge_takes_only_downloads_from_a_linked_folder(bed, hub, owner):
     owner.model("on", "ada/tiny")
     owner.model("off", "--purge")
     assert [file for file in owner.files() if "disk" in file] == ["./disk/mine/model.gguf"]
+
+
+def test_progress_is_shown_on_a_terminal_only(bed, hub, owner):
+    hub.publish("ada/tiny/tiny.gguf")
+    hub.publish("ada/other/tiny.gguf")
+    assert owner.model("on", "ada/tiny").stderr == ""
+    shown = bed.run("script", "-qec", "pulsar agent model on ada/other", "/dev/null", env=owner.env)
+    assert re.search(r"\d+%  [\d.]+\s\w+ of [\d.]+\skB", shown.stdout)

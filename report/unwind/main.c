@@ -31,7 +31,7 @@ int main(void)
         answer = download_all(json_object_get(request, "download"));
     else if (confine(seconds_allowed(request), &error))
         answer = evidence_collect(request, memory, &error);
-    if (!answer)
+    if (error)
         answer = json_pack("{so}", "error", json_text(error->message));
     return wire_write(STDOUT_FILENO, answer) ? 0 : 1;
 }

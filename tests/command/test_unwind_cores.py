@@ -26,7 +26,7 @@ def pack(core, packer="zstd"):
 def pack_sparse(core, step=8 << 20):
     """A zstd frame for each step, so that the holes need not be read and packed one by one."""
     def frame(data):
-        return subprocess.run(["zstd", "-qc"], input=data, stdout=subprocess.PIPE, check=True).stdout
+        return subprocess.run(["zstd", "-qc"], input=data, capture_output=True, check=True).stdout
 
     zeros, packed = frame(bytes(step)), Path(f"{core}.zst")
     with core.open("rb") as source, packed.open("wb") as out:
@@ -52,10 +52,10 @@ def aborted(request):
 
 
 @pytest.mark.parametrize("packer", PACKERS)
-def test_packed_core_gives_the_same_report_in_one_pass(pulsar, environment, tmp_path, aborted, packer):
+def test_packed_core_is_read_alike_in_one_pass(pulsar, environment, tmp_path, aborted, packer):
     plain = pulsar("report", "--core", aborted).json()["crash"]
     assert shown(plain) == [marked("failed_assertion"), marked("main")]
-    assert "zero == 42" in plain["message"] and "assert 8 3" in str(plain["command_line"]).replace("', '", " ")
+    assert "zero == 42" in plain["message"] and plain["command_line"].endswith("assert 8 3")
 
     packed, log = pack(aborted, packer), tmp_path / "log"
     crash = run(*traced(log), BUILD / "pulsar", "report", "--core", packed,
@@ -69,7 +69,7 @@ def test_packed_core_gives_the_same_report_in_one_pass(pulsar, environment, tmp_
     ("g++", 'throw std::runtime_error("no room")', "no room"),
     ("gcc", "g_assert_not_reached()", "should not be reached"),
 ])
-def test_last_words_deep_in_the_heap_need_no_second_pass(environment, tmp_path, compiler, body, words):
+def test_last_words_in_the_heap_need_no_second_pass(environment, tmp_path, compiler, body, words):
     source = f"""#include <glib.h>
         #ifdef __cplusplus
         #include <stdexcept>
@@ -212,7 +212,8 @@ def test_plumbing_is_folded_with_neither_core_nor_whole_maps(bed):
     (b"", "is not a core dump"),
     (b"\x28\xb5\x2f\xfd garbage", "is not a core dump"),
     (Path("/bin/true").read_bytes(), "is a program or library"),
-    (b"\x7fELF\x01\x01\x01".ljust(16, b"\0") + b"\x04\x00\x03\x00".ljust(64, b"\0"), "neither x86-64"),
+    (b"\x7fELF\x01\x01\x01".ljust(16, b"\0") + b"\x04\x00\x03\x00".ljust(64, b"\0"),
+     "neither x86-64"),
 ], ids=["empty", "garbage", "program", "i386"])
 def test_file_that_is_no_core_is_refused(pulsar, tmp_path, contents, complaint):
     (tmp_path / "core").write_bytes(contents)

@@ -154,7 +154,8 @@ def server(tmp_path):
         def log_message(self, *_):
             served.requests.append(self.path)
 
-    served = http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=tmp_path))
+    served = http.server.HTTPServer(("127.0.0.1", 0),
+                                    functools.partial(Handler, directory=tmp_path))
     served.requests = []
     served.env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{served.server_port}"}
     threading.Thread(target=served.serve_forever, args=[0.01]).start()
@@ -206,3 +207,22 @@ def test_debuginfod_setting_downloads_with_progress_on_a_terminal(environment, h
     assert b"Downloading" in os.read(screen, 4096) and b"scenes.c:" in text
     os.close(screen)
     os.close(terminal)
+
+
+def test_names_that_systemd_took_from_the_hosts_namesake_are_not_passed_on(bed, tmp_path):
+    """With no build ID to compare, systemd reads whatever the host has at a container's path."""
+    flags = "-g", "-O2", "-Wl,--build-id=none"
+    shutil.copy(scenes(*flags), tmp_path)
+    bed.write("/opt/scenes", scenes(*flags, "-Dfault=fauxx", "-Dstore=wrong"))
+    pid = bed.crash("unshare", "-m", "sh", "-c", 'mount --bind "$0" /opt && exec /opt/scenes fault',
+                    tmp_path, user=ROOT).pid
+    (tmp_path / "scenes").unlink()
+    crash = bed.pulsar("report", "--crash", pid, user=ROOT).json()["crash"]
+    assert not {"fauxx", "wrong"} & set(names(crash)) and "names: scenes" in gaps(crash)
+
+
+def test_core_that_may_not_be_read_leaves_the_recorded_frames(bed):
+    pid = bed.crash(scenes(), "fault").pid
+    bed.run("sh", "-c", "chmod 0 /var/lib/systemd/coredump/*", user=ROOT)
+    crash = bed.pulsar("report", "--crash", pid).json()["crash"]
+    assert shown(crash) == FAULT_STACK and "as root" in gaps(crash)

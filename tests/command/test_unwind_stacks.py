@@ -182,7 +182,8 @@ def test_deep_adds_scalars_and_source_but_no_text(from_core, tmp_path, compiler)
     assert {line["line"]: line["text"] for line in top["source"]}[top["line"]].endswith("paint */")
 
     os.utime(source)
-    assert "source" not in from_core(tmp_path / "scenes", "arguments", options=["--deep"])["stack"][0]
+    top = from_core(tmp_path / "scenes", "arguments", options=["--deep"])["stack"][0]
+    assert "source" not in top
 
 
 def test_waiting_thread_starts_at_the_call_it_waits_in(from_core):
@@ -211,7 +212,8 @@ def test_waiting_thread_starts_at_the_call_it_waits_in(from_core):
      "std::thread([n] { std::vector<int>(1).at(n); }).join(); }"),
     ("clang++", "-O2 -pthread", "#include <thread>\nint *volatile nowhere;\nint main() {\n"
      "std::thread([] { *nowhere = 1; }).join(); }"),
-    ("rustc", "-O -Cpanic=abort", 'fn main() {\nstd::thread::spawn(|| {\nlet n = std::env::var("N");\n'
+    ("rustc", "-O -Cpanic=abort",
+     'fn main() {\nstd::thread::spawn(|| {\nlet n = std::env::var("N");\n'
      'println!("{}", n.unwrap()); }).join().unwrap(); }'),
 ], ids=["g++", "clang++", "rustc"])
 def test_thread_function_inlined_into_start_up_is_the_culprit(from_core, compiler, flags, source):

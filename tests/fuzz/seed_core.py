@@ -48,7 +48,8 @@ def core(machine: int, signal: int, code: int, notes_first: bool) -> bytes:
     parts = [(1, 5, CODE, text), (1, 6, STACK, stack), (1, 4, FILE, b"")]
     parts.insert(0 if notes_first else len(parts), (4, 0, 0, notes))
 
-    head = struct.pack("<16sHHI8xQ12xHHH6x", b"\x7fELF\2\1\1", 4, machine, 1, 64, 64, 56, len(parts))
+    head = struct.pack("<16sHHI8xQ12xHHH6x", b"\x7fELF\2\1\1", 4, machine, 1, 64, 64, 56,
+                       len(parts))
     offset = 64 + 56 * len(parts)
     for kind, flags, address, contents in parts:
         head += struct.pack("<II", kind, flags) + words(offset, address, 0, len(contents), 4096, 0)

@@ -116,10 +116,13 @@ static bool is_proved(const Module *module, const ElfFile *file)
 static bool try_path(Module *module, const char *path)
 {
     g_autoptr(ElfFile) file = elf_file_open(path);
-    if (file && is_proved(module, file))
+    if (file && is_proved(module, file)) {
         module->file = g_steal_pointer(&file);
-    else if (file && g_str_equal(path, module->head->path))
+    } else if (file && g_str_equal(path, module->head->path)) {
         module->replaced = true;
+        module->mistaken = !module->build_id &&
+                           microseconds(file->status.st_ctim) <= module->modules->process->ended;
+    }
     return module->file;
 }
 

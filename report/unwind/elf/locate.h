@@ -5,7 +5,7 @@
 
 #include "report/unwind/elf/module.h"
 
-/* Sets file, build_id and replaced. */
+/* Sets file, build_id, replaced and mistaken. */
 void locate_file(Module *module);
 
 /* Sets debug, from the files on this machine. */

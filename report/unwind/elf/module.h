@@ -27,6 +27,7 @@ typedef struct {
     ElfFile *file;  /* NULL unless it is provably the one that was mapped */
     ElfFile *debug; /* its separate debug file, or NULL */
     bool replaced;  /* another file has its path now */
+    bool mistaken;  /* and had at the crash, so systemd, with no build ID to check, read that */
     bool listed;    /* it is on a stack */
 
     /* Filled on demand, by the files beside this one. */

@@ -31,7 +31,7 @@ static const json_t *recorded_frame(const Builder *builder, const Row *row)
     return json_array_get(builder->trace->recorded, row->index);
 }
 
-/* Where the file is gone, systemd's name for a frame stands: it read the right one at the time. */
+/* Where the file is gone, systemd's name for a frame stands, if it read the right one then. */
 static void name_row(Builder *builder, Row *row)
 {
     const Frame *frame = trace_frame(builder->trace, row->index);
@@ -47,7 +47,8 @@ static void name_row(Builder *builder, Row *row)
     row->module_name = row->module ? row->module->name : path_file_name(path);
     if (row->module)
         row->module->listed = true;
-    if (row->symbol || frame->signal_return || (row->module && row->module->file))
+    if (row->symbol || frame->signal_return ||
+        (row->module && (row->module->file || row->module->mistaken)))
         return;
 
     const json_t *recorded = json_object_get(builder->modules->request, "recorded");

@@ -57,15 +57,15 @@ const Rule identifier_rules[] = {
          "/home/linuxbrew/.linuxbrew\ndrivers/media/usb/uvc.c\nGET /api/users/42\n/home/$USER",
      .accepts = is_someones_folder, .reach = SCOPE_CODE},
     {"Windows home folder", KIND_USER, "\\Users\\|\\home\\",
-     "(?i)\\\\\\w+\\\\+([\\w\\x80-\\xff. -]{1,40}(?=\\\\)|" LOGIN ")",
+     "(?i)\\\\\\w{1,40}\\\\+([\\w\\x80-\\xff. -]{1,40}(?=\\\\)|" LOGIN ")",
      .masks = "C:\\Users\\«Ada Byron»\\AppData\nZ:\\home\\«ada»", .spares = "C:\\Users\\Public\\x",
      .accepts = is_someones_folder, .reach = SCOPE_CODE},
     {"folder named for a user", KIND_USER,
      "-home-|pytest-of-|hsperfdata_|/AccountsService/|lightdm-data/",
-     "(?:(?<=/)-home-|pytest-of-|hsperfdata_|/AccountsService/\\w+/|lightdm-data/)([\\w.]{2,32}+)",
+     "(?:(?<=/)-home-|pytest-of-|hsperfdata_|/AccountsService/\\w{1,40}/|lightdm-data/)([\\w.]{2,32}+)",
      .masks = "/tmp/pytest-of-«ada»/pytest-0", .spares = "/tmp/hsperfdata_root/12",
      .accepts = is_someones_folder, .reach = SCOPE_PATH},
-    {"user in a URL", KIND_USER, "://", "://(?:\\w+;)?(" LOGIN ")(?::[^\\s/]{0,256})?@",
+    {"user in a URL", KIND_USER, "://", "://(?:\\w{1,40};)?(" LOGIN ")(?::[^\\s/]{0,256})?@",
      .masks = "sftp://«ada»@files/x", .spares = "ssh://git@example.org/x",
      .accepts = value_is_person},
     {"login message", KIND_USER,
@@ -79,18 +79,19 @@ const Rule identifier_rules[] = {
      .spares = "session opened for user root\nwaiting for user input\nkilled by user request",
      .accepts = is_named_person},
     {"user in a sentence", KIND_USER, "user |account |role \"",
-     "(?i)\\w+ (?:[\"'`](" LOGIN ")[\"'`]|(" LOGIN ")(?= (?:logged|is not|not (?:found|allowed|in)|"
+     "(?i)\\w{1,40} (?:[\"'`](" LOGIN ")[\"'`]|(" LOGIN
+     ")(?= (?:logged|is not|not (?:found|allowed|in)|"
      "does not|has (?:no|been|logged)|authenticated|connected|disconnected|signed|from|denied|"
      "locked|set by|\\(uid|\\(\\d)))",
      .masks = "user '«ada»' is unknown\nUser «ada» logged in",
      .spares = "user namespace not found\nuser 'postgres' is unknown", .accepts = is_named_person},
     {"user beside a number", KIND_USER, "uid=|gid=|groups=|(to ",
-     "(?:[ug]id|groups)=\\d{4,10}\\((" LOGIN ")\\)|\\(to \\w+\\) (" LOGIN ") on",
+     "(?:[ug]id|groups)=\\d{4,10}\\((" LOGIN ")\\)|\\(to \\w{1,40}\\) (" LOGIN ") on",
      .masks = "uid=1000(«ada»)\n(to root) «ada» on pts/0", .spares = "uid=0(root)",
      .accepts = value_is_person},
     {"caller of sudo or cron", KIND_USER, "sudo:|sudo[|cron[|crond[|crontab[|pkexec[| by ",
-     "(?i)(?:sudo|pkexec)(?:\\[\\d+\\])?: +(" LOGIN ")(?: : |: Exec)|\\w+\\[\\d+\\]: \\((" LOGIN
-     ")\\) [A-Z]| by (" LOGIN ")\\(uid=",
+     "(?i)(?:sudo|pkexec)(?:\\[\\d+\\])?: +(" LOGIN
+     ")(?: : |: Exec)|\\w{1,40}\\[\\d+\\]: \\((" LOGIN ")\\) [A-Z]| by (" LOGIN ")\\(uid=",
      .masks =
          "sudo[7]:      «ada» : TTY=pts/0\nCRON[7]: («ada») CMD (x)\nopened by «ada»(uid=1000)",
      .spares = "CRON[7]: (root) CMD (x)\nsudo: unable to resolve host", .accepts = value_is_person},
@@ -100,7 +101,7 @@ const Rule identifier_rules[] = {
      ") (?:: [A-Z]{3}=|is not in the sudoers|is not allowed to (?:run|exec))",
      .looks_back = true, .masks = "«ada» is not in the sudoers file.", .spares = "root : TTY=pts/0",
      .accepts = value_is_person},
-    {"home folder by a tilde", KIND_USER, "cd ~|open ~|in ~|to ~|from ~", "\\w+ ~(" LOGIN ")/",
+    {"home folder by a tilde", KIND_USER, "cd ~|open ~|in ~|to ~|from ~", "\\w{1,40} ~(" LOGIN ")/",
      .masks = "cd ~«ada»/src", .spares = "cd ~/src", .accepts = value_is_person},
     {"new account", KIND_USER, "user: name=|group: name=|changed for |to group ",
      "[\\w: ]{8,12}[= ]'?(" LOGIN ")\\b(?:'|,|$)", .masks = "new user: name=«ada», UID=1001",
@@ -121,7 +122,7 @@ const Rule identifier_rules[] = {
      "(?i:S/?N|service tag)[:= ]{1,3}((?=[A-Z-]*\\d)[A-Z\\d-]{7,}+)", .masks = "S/N: «WD-WX1{9U}»",
      .spares = "S/N ratio 12 dB"},
     {"host on a local network", KIND_HOST, "host |hostname |from |to |://|resolve |for |via ",
-     "(?i)(?:\\w+ [\"']?|://)([a-z][a-z\\d-]{1,62})\\.(?:local|lan|home|fritz\\.box|localdomain|"
+     "(?i)(?:\\w{1,40} [\"']?|://)([a-z][a-z\\d-]{1,62})\\.(?:local|lan|home|fritz\\.box|localdomain|"
      "home\\.arpa|[\\w-]+\\.ts\\.net)\\b(?![./-]\\w*\\.|\\()",
      .masks = "connecting to «adas-mac».local:22", .spares = "reading from rc.local",
      .accepts = is_someones_host},
@@ -133,7 +134,7 @@ const Rule identifier_rules[] = {
      "ssid |network |wireless |connection|access point |policy: set |wifi |wi-fi |associate",
      "(?i)(?:ssid|wi-?fi(?: network| connect(?:ion)?)?|wireless network|(?<=activating |starting )connection|"
      "connection(?= '[^']{1,32}' (?:has sec|requires no))|access point|policy: set|associated? with|"
-     "(?<=to |joined |joining )network|connection-\\w+\" uuid=\\S+)(?: | name=)" OPEN_QUOTE
+     "(?<=to |joined |joining )network|connection-\\w{1,40}\" uuid=\\S+)(?: | name=)" OPEN_QUOTE
      "(.{1,40}?)" CLOSE_QUOTE,
      .masks = "Activation: starting connection '«Ada's flat»' (x)\n"
               "Connected to wireless network \"«Byron 5G»\"",
@@ -146,7 +147,7 @@ const Rule identifier_rules[] = {
     {"interface named for its address", KIND_MAC, "enx|wlx|wwx", "..x([\\da-f]{12})\\b",
      .masks = "enx«00e04c68a1b2»: link up", .spares = "enxio", .reach = SCOPE_PATH},
     {"machine ID in a path", KIND_ID, "machine-id|/journal/|/boot/|/efi/|/entries/",
-     "(?:/\\w+/|machine-id\\W{1,3}(?:is |contains )?)([\\da-f]{32})\\b",
+     "(?:/\\w{1,40}/|machine-id\\W{1,3}(?:is |contains )?)([\\da-f]{32})\\b",
      .masks = "/var/log/journal/«{32x}»/system.journal", .spares = "/run/systemd/journal/socket",
      .reach = SCOPE_PATH},
     {"disk's serial number", KIND_ID, "/by-id/",
@@ -155,7 +156,7 @@ const Rule identifier_rules[] = {
      .masks = "/dev/disk/by-id/ata-Acme_SSD_1TB_«S4{10U}»-part1",
      .spares = "/dev/disk/by-id/dm-name-root", .reach = SCOPE_PATH},
     {"telephone number", KIND_PHONE, "tel:|sms |call |calling |to +|from +",
-     "(?i)\\w+[: ](?:to )?(\\+\\d(?:[ ().-]{0,2}\\d){8,14})\\b",
+     "(?i)\\w{1,40}[: ](?:to )?(\\+\\d(?:[ ().-]{0,2}\\d){8,14})\\b",
      .masks = "SMS to «+44 7700 900123»", .spares = "moved to +1024"},
     {"device named for its owner", KIND_USER, "'s |\xe2\x80\x99s |s-iphone|s-ipad|s-macbook|s-imac",
      ".{0,80}?\\b([A-Z][a-z\\x80-\\xdf]{1,20})(?:'|\\xe2\\x80\\x99)s (?:AirPods|iPhone|iPad|Mac|Pixel|"
@@ -190,7 +191,7 @@ const Rule identifier_rules[] = {
      .masks = "127.0.0.1 - «ada» [04/Jan/2027", .spares = "127.0.0.1 - - [04/Jan/2027",
      .accepts = value_is_person},
     {"greeting", KIND_USER, "welcome|hello|dear |logged in as |signed in as ",
-     "(?:[Ww]elcome(?: back)?,|[Hh]ello,?|Dear|\\w+ in as) ([A-Z][a-z\\x80-\\xdf]+ [A-Z][a-z\\x80-\\xdf]+)\\b",
+     "(?:[Ww]elcome(?: back)?,|[Hh]ello,?|Dear|\\w{1,40} in as) ([A-Z][a-z\\x80-\\xdf]+ [A-Z][a-z\\x80-\\xdf]+)\\b",
      .masks = "Welcome back, «Ada Byron»!", .spares = "Hello World Program",
      .accepts = is_full_name},
     {"personal computer", KIND_HOST,
@@ -201,7 +202,7 @@ const Rule identifier_rules[] = {
      .spares = "from gnome-desktop\non xdg-desktop-portal", .accepts = is_someones_host},
     {"user who failed to log in", KIND_USER,
      "authentication |login |logon |auth |authenticate |logged in: |User Slice of ",
-     "(?i)(?:\\w+ (?:failed|succeeded|successful|denied|accepted|ok|attempt) (?:for|by) |"
+     "(?i)(?:\\w{1,40} (?:failed|succeeded|successful|denied|accepted|ok|attempt) (?:for|by) |"
      "authenticate (?=\\S+:)|logged in: |User Slice of (?!UID))" QUOTED_LOGIN,
      .masks = "Authentication failed for «ada»\nCreated slice User Slice of «ada».",
      .spares = "login failed for unknown reasons\nUser Slice of UID 1000",
@@ -211,8 +212,8 @@ const Rule identifier_rules[] = {
      .masks = "user «ada» changed settings", .spares = "user session ended",
      .accepts = is_named_person},
     {"account in a command", KIND_USER, "chown |su -|usermod |useradd |userdel |adduser |loginctl ",
-     "(?:chown (?:-\\w+ )?|su -l? |(?:user(?:mod|add|del)|adduser) (?:-\\w*[Ggsdup] \\S+ |-[\\w-]+ ){0,8}+|"
-     "loginctl \\w+-(?:linger|user) )(" LOGIN ")(?=[:\\s\"']|$)",
+     "(?:chown (?:-\\w{1,40} )?|su -l? |(?:user(?:mod|add|del)|adduser) (?:-\\w*[Ggsdup] \\S+ |-[\\w-]+ ){0,8}+|"
+     "loginctl \\w{1,40}-(?:linger|user) )(" LOGIN ")(?=[:\\s\"']|$)",
      .next = ":(" LOGIN ")", .masks = "chown «ada»:«ada» a\nusermod -aG docker «ada»",
      .spares = "chown root:root a\nuseradd failed", .accepts = value_is_person},
     {"home folder in another's", KIND_USER, "/.ecryptfs/|drive_c/users/|/home/",

@@ -11,7 +11,8 @@ typedef struct {
     Kind kind;
 
     /* Literals in any case, parted by '|'. The pattern is tried where one starts, unless that is
-     * inside a word. Its first group that took part, or else all it matched, is the value. */
+     * inside a word. Its first group that took part, or else all it matched, is the value. What
+     * comes before the value must be bounded, or a line of triggers takes quadratic time. */
     const char *triggers;
     const char *pattern;
 

@@ -48,7 +48,9 @@ void scan_add_as(Scan *scan, Kind kind, Slice place, uint64_t identity);
 /* The byte at @at + @offset; NUL outside the line. */
 static inline char scan_peek(const Scan *scan, const char *at, ptrdiff_t offset)
 {
-    return offset >= scan->text.start - at && offset < scan->text.end - at ? at[offset] : '\0';
+    if (offset < scan->text.start - at || offset >= scan->text.end - at)
+        return '\0';
+    return at[offset];
 }
 
 /* At most @size bytes that end, or start, at @at. */

@@ -63,7 +63,7 @@ static bool is_lone_token(Scan *scan, Slice value)
 
 const Rule secret_rules[] = {
     {"password in a URL", KIND_SECRET, "://",
-     "://[^\\s:/?#\"<>\\[]{0,128}+(?:<\\w+-\\d+>)?:(?!\\d{1,5}(?:[/?#,;)\"']|\\s|$)|//)"
+     "://[^\\s:/?#\"<>\\[]{0,128}+(?:<\\w{1,40}-\\d+>)?:(?!\\d{1,5}(?:[/?#,;)\"']|\\s|$)|//)"
      "([^\\s\"/]{1,512}|[^\\s\"@]{1,256})@(?=[\\w\\[</%$(.{-]|$)",
      .masks = "postgres://app:«hunter2»@db.example:5432/app\n"
               "redis://:«p@ss:w0rd!»@cache:6379/0\n"
@@ -77,12 +77,12 @@ const Rule secret_rules[] = {
      .spares = "ssh://continuous-integration@host/repo", .accepts = is_lone_token,
      .reach = SCOPE_PATH},
     {"Oracle login", KIND_SECRET, "jdbc:oracle|sqlplus |expdp |impdp |rman ",
-     "(?:jdbc:oracle:\\w+:|\\w+ (?:-\\w+ |target ){0,8})\\w+/([^\\s@]{1,100}+)",
+     "(?:jdbc:oracle:\\w{1,40}:|\\w{1,40} (?:-\\w{1,40} |target ){0,8})\\w{1,40}/([^\\s@]{1,100}+)",
      .masks = "jdbc:oracle:thin:app/«Tiger123»@db:1521/orcl\nsqlplus -s app/«tiger»@orcl",
      .spares = "jdbc:oracle:thin:@db:1521/orcl", .accepts = value_is_literal},
     {"webhook", KIND_SECRET,
      "hooks.slack|/api/webhooks/|/webhookb2/|/hooks/|/webhook/|/with/key/|hc-ping.com/|/api/push/",
-     "(?:hooks\\.slack\\.com/\\w+/|/api/webhooks/\\d+/|/webhookb2/|/hooks/(?:catch/\\d+/)?|"
+     "(?:hooks\\.slack\\.com/\\w{1,40}/|/api/webhooks/\\d+/|/webhookb2/|/hooks/(?:catch/\\d+/)?|"
      "/webhook/|/with/key/|hc-ping\\.com/|/api/push/)([\\w/@-]{10,}+)",
      .masks = "https://hooks.slack.com/services/«T{8U}/B{8U}/{24}»\n"
               "https://discord.com/api/webhooks/{18d}/«{68}» failed",
@@ -98,12 +98,12 @@ const Rule secret_rules[] = {
      .spares = "authorization: permission denied\nAuthorization: Bearer $TOKEN",
      .accepts = is_credential},
     {"authentication scheme", KIND_SECRET, "bearer |basic |negotiate |ntlm |auth plain |xoauth2 ",
-     "(?i)(?:bearer|(?:basic|negotiate|ntlm|auth plain|xoauth2)(?= [\\w+/]{11})) "
+     "(?i)(?:bearer|(?:basic|negotiate|ntlm|auth plain|xoauth2)(?= [\\w{1,40}/]{11})) "
      "([\\w.~+/|-]{8,}+=*+)",
      .masks = "sent Bearer «{24}» upstream\nAUTH PLAIN «AG{30}»",
      .spares = "Bearer authentication failed\nbasic block_17 is empty", .accepts = is_credential},
     {"digest response", KIND_SECRET,
-     "response=|Signature=", "\\w+=\\\\?\"?([[:xdigit:]]{32,64})\\b",
+     "response=|Signature=", "\\w{1,40}=\\\\?\"?([[:xdigit:]]{32,64})\\b",
      .masks = "Digest realm=\"x\", response=\"«{32x}»\"", .spares = "response=404"},
     {"cookie header", KIND_SECRET, "cookie",
      "(?i)cookies?[\"'\\]]{0,2} ?(?:=>|[:= ]) ?[\\[\"']{0,2}" COOKIE,
@@ -150,22 +150,22 @@ const Rule secret_rules[] = {
      .masks = "«{32x}-us14» «{32x}-us2»\n«{3}8Q~{34}»", .spares = "mirror-us1"},
     {"key in a URL's path", KIND_SECRET,
      "alchemy.com/|alchemyapi.io/|infura.io/|quiknode.pro/|rtmp://|rtmps://|exchangerate-api.com/",
-     "(?:rtmps?://[^\\s/]+/\\w+/|[\\w.-]+/(?:ws/)?(?:v\\d/)?)([\\w-]{16,}+)",
+     "(?:rtmps?://[^\\s/]+/\\w{1,40}/|[\\w.-]+/(?:ws/)?(?:v\\d/)?)([\\w-]{16,}+)",
      .masks = "https://mainnet.infura.io/v3/«{32x}»\nrtmp://live.example/app/«live_{8d}_{30}»",
      .spares = "rtmp://localhost/live/test", .accepts = is_credential},
     {"web token", KIND_SECRET, "eyJ|pk.eyJ|sk.eyJ|v2.local.|v4.local.|v4.public.|gAAAAA",
-     "(?:[ps]k\\.)?eyJ[\\w-]{8,4096}+=*(?:\\.[\\w-]*+=*+){0,3}\\.[\\w-]++|(?:v\\d\\.\\w+\\.|gAAAAA)[\\w-]{40,}+=*",
+     "(?:[ps]k\\.)?eyJ[\\w-]{8,4096}+=*(?:\\.[\\w-]*+=*+){0,3}\\.[\\w-]++|(?:v\\d\\.\\w{1,40}\\.|gAAAAA)[\\w-]{40,}+=*",
      .masks = "got «eyJ{20}.eyJ{40}.{43}».\n«eyJ{20}.eyJ{12}»", .spares = "eyJ is how they begin",
      .reach = SCOPE_PATH},
     {"password hash", KIND_SECRET,
      "$1$|$2a$|$2b$|$2y$|$5$|$6$|$7$|$y$|$gy$|$P$|$apr1$|$argon2|$scrypt$|$pbkdf2|pbkdf2_|pbkdf2:|"
      "scrypt:|SCRAM-SHA-256$|{SSHA|{SHA}|{MD5}|grub.pbkdf2",
-     "(?:\\$[\\w-]+\\$|pbkdf2_\\w+\\$|(?:pbkdf2|scrypt):[\\w:]+\\$|SCRAM-SHA-256\\$\\d+:|\\{\\w+\\}|"
+     "(?:\\$[\\w-]+\\$|pbkdf2_\\w{1,40}\\$|(?:pbkdf2|scrypt):[\\w:]{1,40}\\$|SCRAM-SHA-256\\$\\d+:|\\{\\w{1,40}\\}|"
      "grub\\.pbkdf2\\.)(?:[\\w./+=$]|,(?=[tp]=)|(?<==):){20,}+",
      .masks = "root:«$6${16}${86}»:19000:0\n«$argon2id$v=19$m=65536,t=3,p=4${22}${43}»",
      .spares = "Outer$1$lambda$onCreateView$handler", .accepts = is_drawn},
     {"private key on one line", KIND_SECRET, "PRIVATE KEY|SECRET KEY",
-     "(?i)\\w+ KEY(?: BLOCK)? ?-{4,5}(?:\\s|\\\\+[nr]|#01[25])*+"
+     "(?i)\\w{1,40} KEY(?: BLOCK)? ?-{4,5}(?:\\s|\\\\+[nr]|#01[25])*+"
      "((?:(?:Proc-Type|DEK-Info): \\S{1,60}? ?|[A-Z\\d+/=]{16,}+)"
      "(?:(?:\\s|\\\\+[nr]|#01[25])*+(?:[A-Z\\d+/=]{16,}+|[A-Z\\d+/=]++(?=(?:\\s|\\\\+[nr]|#01[25])*+"
      "(?:-{4}|=|\"|$))|DEK-Info: [\\w,-]++))*+)",
@@ -177,12 +177,12 @@ const Rule secret_rules[] = {
                " KEY----- at the start"},
 
     {"SQL password", KIND_SECRET, "identified |password '|password(|set password",
-     "(?i)(?:identified (?:with \\w+ )?(?:by|as) (?:password )?|(?-i:PASSWORD)[ (]|"
+     "(?i)(?:identified (?:with \\w{1,40} )?(?:by|as) (?:password )?|(?-i:PASSWORD)[ (]|"
      "set password (?:for \\S+ )?= ?)(?:" SQL_STRING "|(?-i:(?<=BY ))([\\w#$!]++))",
      .masks = "CREATE USER app IDENTIFIED BY '«it''s me»';\nALTER ROLE app PASSWORD '«letmein»'",
      .spares = "identified by its name\nIDENTIFIED BY '%s'", .accepts = value_is_literal},
     {"SQL key", KIND_SECRET, "pragma |sym_encrypt(|sym_decrypt(|aes_encrypt(|aes_decrypt(|crypt('",
-     "(?i)(?:pragma (?:re)?key ?= ?|crypt\\(|\\w+\\([^,]{1,80}, ?)" SQL_STRING,
+     "(?i)(?:pragma (?:re)?key ?= ?|crypt\\(|\\w{1,40}\\([^,]{1,80}, ?)" SQL_STRING,
      .masks = "PRAGMA key = '«a b»';\nAES_ENCRYPT(card, '«letmein»')", .spares = "PRAGMA key = ?",
      .accepts = value_is_literal},
     {"SQL row", KIND_SECRET, "insert into",
@@ -197,9 +197,9 @@ const Rule secret_rules[] = {
      .spares = "AUTH failed\nPASS test_case_2\nPASS src/app.test.js",
      .accepts = value_is_unlike_a_name},
     {"password piped in", KIND_SECRET, "echo |printf |yes ",
-     "(?:echo (?:-\\w+ )?|yes |printf (?:['\"]?%s(?:\\\\n)?['\"]? )?)(?:"
+     "(?:echo (?:-\\w{1,40} )?|yes |printf (?:['\"]?%s(?:\\\\n)?['\"]? )?)(?:"
      "['\"]?[\\w.-]+:([^|]{1,200}?)['\"]? ?\\| ?(?:sudo )?chpasswd|" SHELL_WORD
-     " ?\\|[^|;]{0,160}?(?:sudo (?:-\\w+ )*-\\w*S|-stdin\\b|passwd\\b|cryptsetup|-passphrase-fd|kinit|"
+     " ?\\|[^|;]{0,160}?(?:sudo (?:-\\w{1,40} )*-\\w*S|-stdin\\b|passwd\\b|cryptsetup|-passphrase-fd|kinit|"
      "-with-token|secret-tool store|openconnect|\\blogin\\b|secret create|\\bsu\\b|-unlock))",
      .masks = "echo '«open sesame»' | sudo -S ls\necho \"root:«toor»\" | chpasswd\n"
               "echo «letmein» | docker login --password-stdin",
@@ -212,11 +212,11 @@ const Rule secret_rules[] = {
     {"pair of credentials", KIND_SECRET,
      "auth=(|auth(|BasicAuth|HTTPBasicAuth|login(|Credential(|Credentials(|getConnection(|"
      "UsernamePassword|authenticate(|SetBasicAuth",
-     "\\w+=?\\((?:[\"'][^\"']{1,200}[\"'], ?){1,2}" SQL_STRING "\\)",
+     "\\w{1,40}=?\\((?:[\"'][^\"']{1,200}[\"'], ?){1,2}" SQL_STRING "\\)",
      .masks = "get(url, auth=('app', '«letmein»'))", .spares = "login(user, password)",
      .accepts = value_is_literal},
     {"user and password", KIND_SECRET, "credentials|creds|userpwd|login |auth |auth=|auth: |user=",
-     "(?i)\\w+[\"']?[:= ]{1,3}[\"']?[\\w.@-]{2,64}[:/]([^\\s\"':/,;)]{6,200}+)(?![:/])",
+     "(?i)\\w{1,40}[\"']?[:= ]{1,3}[\"']?[\\w.@-]{2,64}[:/]([^\\s\"':/,;)]{6,200}+)(?![:/])",
      .masks = "login app:«Tr0ub4dor» was refused", .spares = "login app:session_2",
      .accepts = value_is_unlike_a_name},
     {"short option of an unknown program", KIND_SECRET, " -p | -k ", " -[pPk] " SHELL_WORD,
@@ -224,7 +224,7 @@ const Rule secret_rules[] = {
      .spares = "serve -p 8080:80\ncargo test -p tile-cache2\ncapture -p enp0s31f6",
      .accepts = value_is_unlike_an_argument},
     {"password after a user's option", KIND_SECRET, " -u | --user | --username ",
-     " -(?:[uU]|-user(?:name)?) [^\\s-]\\S{0,64} -p (?![\\d:.,-]+(?:/\\w+)?(?: |$)|\\w+=|-|(?:err|warning|"
+     " -(?:[uU]|-user(?:name)?) [^\\s-]\\S{0,64} -p (?![\\d:.,-]+(?:/\\w{1,40})?(?: |$)|\\w{1,40}=|-|(?:err|warning|"
      "info|debug|crit)\\b)" SHELL_WORD,
      .masks = "upload -u app -p «letmein» dist",
      .spares = "run -u app -p 8080:80 web\njournalctl -u web -p err", .accepts = is_users_password},
@@ -237,7 +237,7 @@ const Rule secret_rules[] = {
      ":[\\d*]+:[\\w*-]{1,64}:[\\w*.@-]{1,64}:(\\S++)", .masks = "db:5432:shop:app:«letmein»",
      .spares = "db:5432: refused", .accepts = value_is_literal},
     {"dump of a key", KIND_SECRET, "hexdump",
-     ".{0,80}?(?:PSK|PMK|PTK|GTK|[Kk]ey|[Pp]ass\\w+)\\b.{0,40}hexdump\\w*\\(len=\\d+\\): +([^\\[]{1,512})$",
+     ".{0,80}?(?:PSK|PMK|PTK|GTK|[Kk]ey|[Pp]ass\\w{1,40})\\b.{0,40}hexdump\\w*\\(len=\\d+\\): +([^\\[]{1,512})$",
      .looks_back = true, .masks = "WPA: PMK - hexdump(len=4): «0a 1b 2c 3d»",
      .spares = "WPA: PMK - hexdump(len=32): [REMOVED]"},
     {"token with a bare prefix", KIND_SECRET, "pat|oy2|EAA",
@@ -248,21 +248,23 @@ const Rule secret_rules[] = {
      " (\\*[\\dA-F]{40})\\b|aad3b435b51404ee[\\da-f]{16}:([\\da-f]{32})", .masks = "hash «*{40d}»",
      .spares = "char *0 = 1"},
     {"password later in a sentence", KIND_SECRET, "password|passphrase|creds|credential|login ",
-     "\\w+:? [^=(){}<>]{0,50}?(?<=[ :\"'])(?=\\S{0,40}[a-z])(?=\\S{0,40}\\d)(?=\\S{0,40}[A-Z!#$&*])"
+     "\\w{1,40}:? [^=(){}<>]{0,50}?(?<=[ :\"'])(?=\\S{0,40}[a-z])(?=\\S{0,40}\\d)(?=\\S{0,40}[A-Z!#$&*])"
      "([^\\s\"'\\\\/=:,]{8,40}+)(?<![.)])(?![/=:])",
      .masks = "creds: admin / «Sup3rS3cret»\nthe password you typed, «Tr0ub4dor», is wrong",
      .spares = "password hashed with PBKDF2-SHA256\nlogin failed at 2027-01-04T06:00:00Z",
      .accepts = value_is_unlike_an_argument},
     {"password said plainly", KIND_SECRET, "password is |password to |password was ",
-     "\\w+ \\w+ ([a-z]{6,30})(?= (?:and|but|for) )", .masks = "set password to «bluebird» for now",
+     "\\w{1,40} \\w{1,40} ([a-z]{6,30})(?= (?:and|but|for) )",
+     .masks = "set password to «bluebird» for now",
      .spares = "password is required for this\npassword to authenticate and exit",
      .accepts = is_no_verb},
     {"answer to a prompt", KIND_SECRET, "send \"|sendline(",
-     "\\w+[ (][\"']([^\"'\\\\]{4,100})(?:\\\\[rn])?[\"']", .masks = "sendline(\"«exp3ctme»\")",
+     "\\w{1,40}[ (][\"']([^\"'\\\\]{4,100})(?:\\\\[rn])?[\"']", .masks = "sendline(\"«exp3ctme»\")",
      .spares = "send \"exit\\r\"", .accepts = value_is_unlike_an_argument},
-    {"card in a payment", KIND_SECRET, "payment|charge|visa |mastercard|pan=",
-     "\\w+\\D{1,30}(\\d(?:[ -]?\\d){12,18})\\b", .masks = "payment failed for «4242424242424242»",
-     .spares = "payment 4242424242424243 failed", .accepts = value_is_card},
+    {"card in a payment", KIND_SECRET,
+     "payment|charge|visa |mastercard|pan=", "\\w{1,40}\\D{1,30}(\\d(?:[ -]?\\d){12,18})\\b",
+     .masks = "payment failed for «4242424242424242»", .spares = "payment 4242424242424243 failed",
+     .accepts = value_is_card},
     {"X11 cookie", KIND_SECRET, "MIT-MAGIC", "MIT-MAGIC-COOKIE-1 +([\\da-f]{32})",
      .masks = "MIT-MAGIC-COOKIE-1  «{32x}»", .spares = "Invalid MIT-MAGIC-COOKIE-1 key"},
 
@@ -271,7 +273,7 @@ const Rule secret_rules[] = {
      .masks = "NickServ :IDENTIFY «letmein»\n---> PASS «letmein»",
      .spares = "failed command: IDENTIFY DEVICE", .accepts = is_chosen},
     {"argument of a connection", KIND_SECRET, "connect(|open(|bind(|bind_s(",
-     "\\w+\\((?:[\"'][^\"']{1,200}[\"'], ?){1,3}?[\"']([^\"']{8,100})[\"'][,)](?! ?[\"'])",
+     "\\w{1,40}\\((?:[\"'][^\"']{1,200}[\"'], ?){1,3}?[\"']([^\"']{8,100})[\"'][,)](?! ?[\"'])",
      .masks = "connect(\"db\", \"app\", \"«Pl4inArg!»\")",
      .spares = "connect(\"db\", \"app\", \"tiles_2024\")", .accepts = value_is_unlike_an_argument},
     {0},

@@ -74,7 +74,8 @@ def test_home_becomes_a_tilde(redact):
 
 
 def test_users_patterns_and_values_are_masked(redact, configure):
-    configure("[Redact]\r\n pattern = ACME-[0-9]{4}\r\n\r\nvalue = night.jar\r\nvalue=\"a b c\"\r\n")
+    configure("[Redact]\r\n pattern = ACME-[0-9]{4}\r\n\r\n"
+              "value = night.jar\r\nvalue=\"a b c\"\r\n")
     assert redact("ACME-1234 ACME-12 Night.Jar nightxjar a b c ACME%2D5678") == (
         "<secret-1> ACME-12 <secret-2> nightxjar <secret-3> <secret-4>")
 
@@ -118,7 +119,8 @@ def test_memory_does_not_grow_with_a_line(environment):
         def peak_kib_after(mebibytes):
             for _ in range(mebibytes * 256):
                 child.stdin.write(b"the cache is ok " * 256)
-            return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())[1])
+            status = Path(f"/proc/{child.pid}/status").read_text()
+            return int(re.search(r"VmHWM:\s*(\d+)", status)[1])
         early = peak_kib_after(2)
         assert peak_kib_after(16) - early < 4096
     assert child.returncode == 0
@@ -135,15 +137,19 @@ def test_failed_input_or_output_is_an_error(environment, redirection, message):
     assert message in result.stderr
 
 
+def score(*argv):
+    return run("env", f"PULSAR_BUILD={BUILD}", SOURCE / "scripts/score-redaction", *argv)
+
+
 def test_development_sets_have_no_miss():
     sets = sorted((SOURCE / "tests/redaction").glob("development-*.txt"))
-    result = run("env", f"PULSAR_BUILD={BUILD}", SOURCE / "scripts/score-redaction", "--misses", *sets)
+    result = score("--misses", *sets)
     assert result.stdout.count("(100.0%)") == 3
 
 
 def test_scorer_counts_leaks_and_damage(tmp_path):
     (tmp_path / "set").write_text("password=⟦s:hunter2⟧ ⟦s:plain⟧\npassword=⟦e:hunter2⟧\nfine\n")
-    result = run("env", f"PULSAR_BUILD={BUILD}", SOURCE / "scripts/score-redaction", tmp_path / "set")
+    result = score(tmp_path / "set")
     assert result.stdout == "Secrets removed: 1 of 2 (50.0%)\nEvidence kept: 1 of 2 (50.0%)\n"
 
 

@@ -8,7 +8,7 @@
 static const char fragments[] =
     "password|token|api_key|user|ssid|serial|Cookie: |Bearer |mysql -p|curl -u |--pass |=|: | = |\"|"
     "'|\\\"|\\n|\\|%3D|%22|&quot;|&|;|,|(|)|{|}|[|]|<|>|</| | | |\n|\r\n|\t|\x1b[31m|\xff|\xc3|é|"
-    "\xe2\x80\xae|\x7f|@|://|https|/home/|ada|example.org|192.168.1.7|fe80::1|::|3c:22:fb:01:a2:9e|"
+    "\xe2\x80\xae\xe2\x80\xac|\x7f|@|://|https|/home/|ada|example.org|192.168.1.7|fe80::1|::|3c:22:fb:01:a2:9e|"
     "0x|Tr0ub4dor|x7Kq2mZp9RvB4tLwX3nYc8HdJ5sF6gAe|cGFzc3dvcmQ9aHVudGVyMg==|<secret-1>|"
     "-----BEGIN |PRIVATE KEY-----|" KNOWN_SECRET;
 
@@ -17,7 +17,7 @@ static const char clauses[] =
     "mysql -u ada -ptiger shop|curl -u ada:tiger https://example.org|from 192.168.1.7 port 22|"
     "[2001:db8::7]:443|Ada Byron <ada@example.org>|/home/ada/src/a.c:12|ssid=\"Byron 5G\"|"
     "link 3c:22:fb:01:a2:9e|Authorization: Bearer x7Kq2mZp9RvB4tLwX3nY|Cookie: id=x7Kq2mZp9Rv|"
-    "session opened for user ada|ssh ada@adas-x1|\x1b[31mfailed\x1b[0m|caf\xe9|\xe2\x80\xae|"
+    "session opened for user ada|ssh ada@adas-x1|\x1b[31mfailed\x1b[0m|caf\xe9|\xe2\x80\xae\xe2\x80\xac|"
     "token%3Dx7Kq2mZp9RvB4tLw|cGFzc3dvcmQ9aHVudGVyMg==|in evict (cache.c:212)|" KNOWN_SECRET;
 
 static GString *draw(GRand *random, const char *pieces, const char *separator, int most)

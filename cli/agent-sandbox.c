@@ -1,6 +1,3 @@
-#include <errno.h>
-
-#include "agent/sandbox/session.h"
 #include "agent/sandbox/wrap.h"
 #include "cli/agent.h"
 #include "cli/output.h"
@@ -18,14 +15,14 @@ void complete_sandbox_option(const char *option)
 
 static bool print_status(bool json, GError **error)
 {
-    g_autoptr(Session) session = session_new(NULL, output_error, error);
-    if (!session)
+    g_autoptr(Project) project = project_find(NULL, error);
+    g_autoptr(Policy) policy = project ? policy_load(project, error) : NULL;
+    if (!policy)
         return false;
-    json_t *status = policy_describe(session->policy, session->project);
+    g_autoptr(json_t) status = policy_describe(policy, project);
     json_set_bool(status, "wrap", wrap_is_on());
     json_set_bool(status, "inside", g_getenv(SANDBOX_VARIABLE));
     g_autoptr(SafeDoc) doc = escape_document(status);
-    json_decref(status);
     output_doc(doc, json ? NULL : policy_render);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "agent/sandbox/job.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/signalfd.h>
@@ -119,6 +120,8 @@ int job_run(Bubblewrap *bubblewrap)
     int status = bubblewrap_finish(bubblewrap);
     /* A script that runs Pulsar has missed the Ctrl-C. This process gets it after cleaning up. */
     bool interrupted = job.has_terminal && status == WIRE_SIGNALLED_STATUS + SIGINT;
+    pid_t holder = tcgetpgrp(terminal);
+    job.has_terminal = holder > 0 && kill(-holder, 0) < 0 && errno == ESRCH;
     take_terminal(&job);
     if (interrupted)
         (void)kill(0, SIGINT);

@@ -112,10 +112,17 @@ static void become_owner(void *owner)
         _exit(EXIT_FAILURE);
 }
 
+static void *reap(void *pid)
+{
+    (void)waitpid(GPOINTER_TO_INT(pid), NULL, 0);
+    return NULL;
+}
+
 static void stop_pasta(G_GNUC_UNUSED Sandbox *sandbox, void *pid)
 {
-    /* It is not waited for: closing its device takes the kernel longer than a whole session. */
+    /* Nobody need wait while the kernel takes its network device down. */
     (void)kill(GPOINTER_TO_INT(pid), SIGKILL);
+    g_thread_unref(g_thread_new("reap", reap, pid));
 }
 
 /* It writes its PID to @ready when the network is up. */

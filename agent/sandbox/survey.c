@@ -22,6 +22,7 @@ typedef struct {
     const char *root;
     Marks *marks;
     const char *hooks_path; /* set outside the repository, so for each one */
+    bool holds_root;
 } Survey;
 
 static bool is_writable_inside(const Survey *survey, const char *path)
@@ -39,7 +40,10 @@ static bool is_writable_inside(const Survey *survey, const char *path)
 /* What is mounted, even on itself, cannot be renamed or removed. */
 static void hold(Survey *survey, MarkKind kind, const char *path, const char *detail)
 {
-    if (!path_is_within(path, survey->root) || g_str_equal(path, survey->root))
+    bool is_root = g_str_equal(path, survey->root);
+    if (is_root && kind == MARK_HELD && is_writable_inside(survey, path))
+        survey->holds_root = true;
+    if (is_root || !path_is_within(path, survey->root))
         return;
     GPtrArray *files = survey->sandbox->git_files;
     if (kind == MARK_GIT_CONFIG && !g_ptr_array_find_with_equal_func(files, path, g_str_equal, NULL))
@@ -50,6 +54,12 @@ static void hold(Survey *survey, MarkKind kind, const char *path, const char *de
     if (kind != MARK_ABSENT && kind != MARK_LINK)
         sandbox_mount(survey->sandbox, kind == MARK_FOLDER ? MOUNT_WRITABLE : MOUNT_READ_ONLY, path,
                       path);
+    if (kind != MARK_HELD)
+        return;
+    /* Folders in it may have been pinned on the way to something else. */
+    path_tree_each (node, survey->sandbox->mounts)
+        if (path_is_within(g_tree_node_key(node), path))
+            ((Mount *)g_tree_node_value(node))->kind = MOUNT_READ_ONLY;
 }
 
 /* Follows @path as the kernel would, and holds each step that is in the project: the last as
@@ -283,5 +293,12 @@ Marks *survey_project(Sandbox *sandbox, const char *folder, GError **error)
     for (size_t i = 0; search && i < search->found->len; i++)
         if (!survey_repository(&survey, search->found->pdata[i], error))
             return NULL;
+    if (survey.holds_root) {
+        fail(error, PULSAR_ERROR_DENIED,
+             "core.hooksPath or a link makes all of %s a folder of hooks or settings; give them a "
+             "folder of their own, or use read-only mode",
+             project->root);
+        return NULL;
+    }
     return search ? g_steal_pointer(&marks) : NULL;
 }

@@ -6,6 +6,7 @@ import pytest
 from sandboxed import Workspace
 
 from testbed import compile_victim
+from testbed.process import PATH
 
 SHELL = '#!/bin/sh\nexec sh "$@"\n'
 RUN = ["pulsar", "agent", "run"]
@@ -30,8 +31,8 @@ def agent(work, script, name="claude", **options):
 def test_run_says_what_is_visible_and_no_sandbox_is_for_one_session(work):
     work.write("~/docs/page", "")
     work.sandbox("allow", work.absolute("~/docs"))
-    result = agent(work, "echo $PULSAR_SANDBOX; ls ~/.local/bin 2>/dev/null || true")
-    assert result.stdout == "1\n"
+    result = agent(work, "echo $PULSAR_SANDBOX; ls ~/.local/bin")
+    assert result.stdout == "1\nclaude\n"
     assert f"{work.root} (writable), {work.home}/docs (read-only)" in result.stderr
     assert "no network" in result.stderr
     work.run(*RUN, "--no-sandbox", "claude", "-c", "ls ~/.gitconfig")
@@ -46,7 +47,7 @@ def test_run_says_what_is_visible_and_no_sandbox_is_for_one_session(work):
 
 def test_agent_never_falls_back_to_running_outside(work):
     work.write("~/bin/bwrap", "#!/bin/sh\nexit 1\n")
-    result = agent(work, "echo ran", env={"PATH": f"{work.home}/bin:/usr/bin"}, check=False)
+    result = agent(work, "echo ran", env={"PATH": f"{work.home}/bin:{PATH}"}, check=False)
     assert (result.returncode, result.stdout) == (1, "")
     assert "cannot start the sandbox" in result.stderr
 
@@ -70,7 +71,7 @@ def test_crash_hand_off_sees_its_report_and_no_other(work, flags):
 def test_agent_gets_its_own_credentials_and_home_only(work):
     work.write("~/.codex/auth.json", '{"token": "codex"}')
     keys = {"ANTHROPIC_API_KEY": "a", "OPENAI_API_KEY": "o"}
-    look = "echo $ANTHROPIC_API_KEY$OPENAI_API_KEY; grep -rh token ~ || true; touch ~/seen"
+    look = "echo $ANTHROPIC_API_KEY$OPENAI_API_KEY; grep -rh --exclude-dir=src token ~ || true; touch ~/seen"
     assert agent(work, look, env=keys).stdout == 'a\n{"token": "old"}\n'
     assert agent(work, f"test ! -e ~/seen; {look}", "codex", env=keys).stdout == (
         'o\n{"token": "codex"}\n')
@@ -155,7 +156,7 @@ def test_agent_and_interpreter_installed_in_the_home_are_shown_alone(work):
                'cat "$(dirname "$(readlink -f "$0")")/data"; ls ~/.nvm\n')
     work.write("~/.nvm/private", "")
     work.host(f"ln -s ../lib/node_modules/codex/cli {node}/bin/codex")
-    env = {"PATH": f"{work.absolute(node)}/bin:/usr/bin"}
+    env = {"PATH": f"{work.absolute(node)}/bin:{PATH}"}
     assert work.run(*RUN, "codex", env=env).stdout == "packaged\nv1\n"
 
 
@@ -170,7 +171,7 @@ def test_agent_in_a_virtual_environment_starts(work):
 def test_wrap_covers_interactive_shells_and_is_undone_exactly(work, shell):
     typed = "alias claude=~/.local/bin/claude\n"
     work.write("~/.bashrc", typed)
-    env = {"PATH": f"{work.home}/.local/bin:/usr/bin", "TERM": "dumb"}
+    env = {"PATH": f"{work.home}/.local/bin:{PATH}", "TERM": "dumb"}
 
     def sandboxed(flags):
         line = "claude -c 'echo \"[$PULSAR_SANDBOX] $0\"' 'a  b'"

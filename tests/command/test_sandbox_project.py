@@ -201,3 +201,9 @@ def test_folder_that_is_no_repository_is_a_project_too(work):
     work.write("~/notes/file", "")
     assert "renamed it to .git" in work.inside("touch new; git init -q", cwd="~/notes").stderr
     assert work.path("~/notes/new").exists()
+
+
+def test_project_that_is_its_own_hooks_folder_is_refused(work):
+    work.host("git config core.hooksPath .")
+    assert "folder of their own" in work.inside("touch pre-commit", check=False).stderr
+    assert not work.path("pre-commit").exists()

@@ -24,10 +24,10 @@ class Command:
     """
 
     def __init__(self, *argv: Word, expect: str = "", status: int = 0, stdin: Path | None = None,
-                 user: User = TESTER, env: Environment | None = None,
+                 user: User = TESTER, env: Environment | None = None, cwd: str | None = None,
                  before: Callable[[], object] | None = None) -> None:
         self.argv, self.expect, self.status, self.stdin = argv, expect, status, stdin
-        self.user, self.env, self.before = user, env, before
+        self.user, self.env, self.cwd, self.before = user, env, cwd, before
 
 
 # A function takes its own time and returns it in seconds: for a latency, or a warm server.
@@ -80,7 +80,7 @@ def sample(bed: Bed, contender: Contender, folder: Path, by_cpu: bool) -> Sample
     result, output = folder / "result", folder / "output"
     result.unlink(missing_ok=True)
     command = bed.command(stopwatch(), result, *contender.argv, user=contender.user,
-                          env=contender.env)
+                          env=contender.env, cwd=contender.cwd)
     with open(contender.stdin or os.devnull, "rb") as stdin, output.open("wb") as stdout:
         status = subprocess.call(command, stdin=stdin, stdout=stdout, stderr=stdout)
     said = output.read_bytes()

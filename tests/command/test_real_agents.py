@@ -123,3 +123,24 @@ def test_it_accepts_what_add_and_ask_give_it(bed, modules, tmp_path, name):
 
     assert "Skipped" not in bed.pulsar("agent", "remove", name, env=env).stdout
     assert "pulsar" not in bed.path(f"{TESTER.home}/{file}").read_text().replace("pulsar/", "")
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_it_starts_in_the_sandbox_with_its_settings(bed, modules, tmp_path, name):
+    if name == "gemini":
+        needs_node(20)
+    file, text, env = first_run_answers(name, "http://127.0.0.1:1")
+    bed.write(f"{TESTER.home}/{file}", text)
+    bed.write(f"{TESTER.home}/.gemini/trustedFolders.json", json.dumps({PROJECT: "TRUST_FOLDER"}))
+    bed.write(f"{TESTER.home}/.config/pulsar/config", "[sandbox]\nenabled = on\nnetwork = off\n"
+              + "".join(f"env = {variable}\n" for variable in env))
+    bed.write(f"{PROJECT}/main.c", "")
+    (tmp_path / name).symlink_to(modules / PROGRAMS[name])
+    env["PATH"] = f"{tmp_path}:{bed.environment()['PATH']}"
+    bed.pulsar("agent", "add", name, env=env)
+
+    result = bed.pulsar("agent", "run", name, "mcp", "list", env=env, cwd=PROJECT, timeout=120)
+    notice, _, listed = (result.stderr + result.stdout).lower().partition("\n")
+    assert "in a sandbox" in notice
+    assert "pulsar" in listed and "disconnected" not in listed
+    assert ("enabled" if name == "codex" else "connected") in listed

@@ -143,7 +143,7 @@ bool service_install(const Model *model, GError **error)
 /* llama.cpp names the cause first, and then each step that it made fail. */
 static char *first_complaint(int64_t since)
 {
-    g_autofree char *start = g_strdup_printf("--since=@%.6f", (double)since / G_USEC_PER_SEC);
+    g_autofree char *start = g_strdup_printf("--since=@%" G_GINT64_FORMAT "us", since);
     const char *argv[] = {"journalctl", "--user", "--unit", MODEL_UNIT, "-qocat", start, NULL};
     g_autofree char *log = run_capture(argv, TIMEOUT_MS, NULL, NULL);
     g_auto(GStrv) pieces =

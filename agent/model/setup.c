@@ -126,6 +126,11 @@ bool model_offer_to_opencode(Say say, GError **error)
 
 bool model_turn_off(bool purge, Say say, GError **error)
 {
+    /* With no manager in reach the files can go, but a running server could not be stopped. */
+    g_autoptr(Model) model = model_load(NULL);
+    if (model && port_is_ours(model->port) && !service_check_manager(error))
+        return false;
+
     g_autoptr(Receipt) receipt = receipt_open(RECEIPT, error);
     bool was_on = service_exists();
     if (!receipt || !service_remove(error) || !receipt_undo_after(receipt, 0, say, error) ||

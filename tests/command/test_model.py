@@ -1,6 +1,7 @@
 """`pulsar agent model`, with a real llama-server under a real user manager."""
 
 import json
+import signal
 import subprocess
 
 import pytest
@@ -25,11 +26,16 @@ def owner(bed):
     return Owner(bed)
 
 
-def take_port(bed):
-    child = bed.spawn("/usr/bin/python3", "-c", SQUATTER, PORT, user=NEIGHBOUR,
+def take_port(bed, port=PORT):
+    child = bed.spawn("/usr/bin/python3", "-c", SQUATTER, port, user=NEIGHBOUR,
                       stdout=subprocess.PIPE)
     assert child.stdout.readline() == b"listening\n"
     return child
+
+
+def heard_by(bed, squatter):
+    bed.signal(squatter, signal.SIGKILL)
+    return squatter.stdout.read()
 
 
 def doctor(bed):
@@ -60,6 +66,7 @@ def test_it_answers_on_loopback_and_only_to_the_key(bed, owner):
     for public in (said, owner.model().stdout, bed.run("ps", "-eww", "-o", "args").stdout,
                    json.dumps(bed.journal())):
         assert owner.key() not in public
+    assert owner.key() not in bed.pulsar("redact", input=f"sent {owner.key()} twice\n").stdout
 
     aider = add_agent(bed, "aider")
     bed.run("sh", "-c", f"PATH={BIN}:$PATH; " + said.partition("With aider:")[2].strip())
@@ -245,8 +252,7 @@ def test_ask_local_never_turns_to_another_provider(bed, owner):
 
     squatter = take_port(bed)
     assert "is taken" in complaint()
-    bed.signal(squatter, 9)
-    assert squatter.stdout.read() == b""
+    assert heard_by(bed, squatter) == b""
     assert claude.calls() == opencode.calls() == []
 
 
@@ -301,4 +307,50 @@ def test_a_model_that_has_gone_to_sleep_is_ready(bed, owner):
     bed.systemctl("restart", UNIT)
     wait_for(lambda: "entering sleeping state" in json.dumps(bed.journal()))
     assert owner.status()["state"] == "ready"
+    assert owner.chat(owner.key()) == ANSWER
+
+
+@pytest.mark.parametrize("linked", [False, True], ids=["plain", "linked-home-and-key"])
+def test_a_sandbox_reaches_that_port_alone_and_cannot_change_the_key(bed, owner, linked):
+    owner.model("on", owner.tiny, "--port", PORT + 1)
+    squatters = [take_port(bed)]
+    key, home = owner.key(), TESTER.home
+    if linked:
+        home = "/home/link"
+        bed.run("ln", "-s", TESTER.home, home, user=ROOT)
+        bed.run("sh", "-ec", f"mv {KEY} kept; ln -s ../../kept {KEY}")
+    bed.write(f"{TESTER.home}/.config/pulsar/config", "[sandbox]\nnetwork = off\n")
+    bed.write(f"{TESTER.home}/project/main.c", "")
+
+    def inside():
+        return bed.pulsar("agent", "sandbox", "exec", "--", "sh", "-c", f"""
+            key=~/.config/pulsar/model-key
+            for port in {PORT + 1} {PORT}; do
+                curl -so /dev/null -w '%{{http_code}} ' -H "Authorization: Bearer $(cat $key)" \\
+                    http://127.0.0.1:$port/props
+            done
+            : | tee $key || echo kept""", cwd=f"{home}/project", env={"HOME": home}).stdout
+
+    assert inside() == "200 000 kept\n"
+    assert owner.key() == key
+
+    # A program that has taken the stopped model's port is not to be reached.
+    bed.systemctl("stop", UNIT)
+    squatters.append(take_port(bed, PORT + 1))
+    assert inside() == "000 000 kept\n"
+    assert [heard_by(bed, squatter) for squatter in squatters] == [b"", b""]
+
+
+def test_ask_local_holds_a_sandboxed_agent_to_the_model(bed, owner):
+    bed.write(f"{BIN}/opencode", '#!/bin/sh\necho "$PULSAR_SANDBOX $OPENCODE_CONFIG_CONTENT"\n')
+    bed.write(f"{TESTER.home}/.config/pulsar/config", "[sandbox]\nenabled = true\nnetwork = off\n")
+    owner.model("on", owner.tiny)
+    inside, settings = bed.pulsar("agent", "ask", "--local", "--clicked").stdout.split(" ", 1)
+    assert (inside, json.loads(settings)["enabled_providers"]) == ("1", ["pulsar"])
+
+
+def test_off_does_not_claim_to_stop_what_it_cannot_reach(bed, owner):
+    owner.model("on", owner.tiny)
+    owner.env["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=/nonexistent"
+    assert "no user manager" in owner.refused("off")
     assert owner.chat(owner.key()) == ANSWER

@@ -11,6 +11,9 @@ from test_real_agents import PROGRAMS, PROJECT, VICTIM, converse, first_run_answ
 from testbed import TESTER, compile_victim, llama, npm
 from testbed.places import visible
 
+SETTINGS = f"{TESTER.home}/.config/pulsar/config"
+SANDBOXED = "[sandbox]\nenabled = true\nnetwork = off\n"
+
 
 @pytest.fixture
 def owner(bed):
@@ -52,10 +55,11 @@ def test_the_report_reaches_the_local_model_and_no_other(bed, owner, tmp_path):
     assert elsewhere.read_bytes() == b""
 
 
-def test_opencode_answers_through_the_provider(bed, owner):
+def test_a_sandboxed_opencode_answers_through_the_provider(bed, owner):
     file, text, env = first_run_answers("opencode", "http://127.0.0.1:1")
     bed.write(f"{TESTER.home}/{file}", text)
+    bed.write(SETTINGS, SANDBOXED)
     owner.model("on", owner.tiny)
     said = bed.pulsar("agent", "run", "opencode", "run", "--model", "pulsar/local", "hello",
                       env=env, cwd=PROJECT, timeout=180)
-    assert "tiny answer" in said.stdout
+    assert "tiny answer" in said.stdout and "is in a sandbox" in said.stderr

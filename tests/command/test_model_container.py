@@ -47,8 +47,6 @@ def owner(bed):
     for name in ("subuid", "subgid"):
         bed.write(f"/etc/{name}", "")
     bed.run("mount", "-t", "tmpfs", "shm", "/dev/shm", user=ROOT)
-    # A container gets a /proc only where one has no files laid over it, as the bed's own has.
-    bed.run("mount", "--mkdir", "-t", "proc", "whole", "/run/testbed/whole-proc", user=ROOT)
     user = Owner(bed, manager={"PODMAN": "/usr/bin/podman"})
     bed.path(f"{BIN}/llama-server").unlink()
     return user

@@ -8,6 +8,9 @@ import pytest
 import testbed
 from testbed import process
 
+LONGEST = {"corpus", "gnome", "model_agents", "model_container", "real_agents", "sandbox_agents",
+           "sandbox_network", "unwind_cores", "unwind_stacks", "vm"}
+
 
 def pytest_configure(config):
     os.umask(0o022)
@@ -15,7 +18,7 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that no worker is left alone with one at the end."""
-    items.sort(key=lambda item: item.path.name not in ("test_vm.py", "test_gnome.py"))
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONGEST)
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -1,6 +1,8 @@
 """The README's two commands, on systems that have only git."""
 
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +10,7 @@ from testbed import run
 from testbed.roots import debian_root, in_root
 
 HOUR = 3600
+AUTHORITIES = "usr/local/share/ca-certificates"
 SUDO_USER = """
     apt-get update && apt-get install --yes sudo passwd
     useradd --create-home --shell /bin/bash ada
@@ -20,6 +23,9 @@ def shell(request, bundle, layer):
     """Runs a script in a new clone, as root or as a user with sudo."""
     suite, user = request.param.split("-")
     root = debian_root(suite, ["git"])
+    # Behind a mirror or proxy, npm must trust the certificates that this machine trusts.
+    if Path("/", AUTHORITIES).exists():
+        shutil.copytree(Path("/", AUTHORITIES), layer / "upper" / AUTHORITIES)
 
     def as_user(name, script):
         command = in_root(root, layer, "su", "--login", name, "--command", f"set -e\n{script}",

@@ -1,10 +1,16 @@
 #include "agent/gate/approval.h"
 #include "agent/gate/permits.h"
 #include "agent/gate/store.h"
+#include "agent/sandbox/sandbox.h"
 #include "cli/agent.h"
-#include "cli/gate.h"
 #include "cli/output.h"
 #include "cli/question.h"
+
+static bool check_outside(GError **error)
+{
+    return !g_getenv(SANDBOX_VARIABLE) ||
+           fail(error, PULSAR_ERROR_DENIED, "only the user can do this, outside the sandbox");
+}
 
 static bool parse_json_option(Call *call, gboolean *json, GError **error)
 {
@@ -54,7 +60,7 @@ static int run_answer(Call *call, GError **error)
         [VERDICT_ALWAYS] = "Allowed from now on. See 'pulsar agent permissions list'.",
     };
     gboolean json = false;
-    if (!parse_json_option(call, &json, error) || !gate_check_outside(error))
+    if (!parse_json_option(call, &json, error) || !check_outside(error))
         return EXIT_FAILURE;
     g_autoptr(json_t) waiting = approvals_waiting();
     if (json)
@@ -73,7 +79,7 @@ static int run_answer(Call *call, GError **error)
 
 static char *find_store(GError **error)
 {
-    g_autoptr(Project) project = gate_check_outside(error) ? project_find(NULL, error) : NULL;
+    g_autoptr(Project) project = check_outside(error) ? project_find(NULL, error) : NULL;
     return project ? gate_store_folder(project) : NULL;
 }
 

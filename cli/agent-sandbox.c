@@ -185,6 +185,8 @@ const Command agent_sandbox_command = {
             &agent_sandbox_exec_command,
             &allow_command,
             &wrap_command,
+            &agent_sandbox_push_command,
+            &agent_sandbox_repin_command,
             NULL,
         },
 };

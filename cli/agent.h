@@ -15,6 +15,8 @@ extern const Command agent_model_command;
 extern const Command agent_run_command;
 extern const Command agent_sandbox_command;
 extern const Command agent_sandbox_exec_command;
+extern const Command agent_sandbox_push_command;
+extern const Command agent_sandbox_repin_command;
 
 /* Offers the agents' names, as the operand or as the value of --agent. */
 void complete_agent_name(const char *option);

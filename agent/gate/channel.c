@@ -117,8 +117,8 @@ json_t *channel_call(Fd channel, json_t *request, GError **error)
 {
     /* Checked here too, so that the reason does not depend on how much the gate has read. */
     g_autoptr(json_t) owned = request;
-    if (request &&
-        (!request_check(request, error) || !channel_send(channel, json_incref(request), error)))
+    if (owned &&
+        (!request_check(owned, error) || !channel_send(channel, json_incref(owned), error)))
         return NULL;
 
     for (;;) {

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/gate/address.h"
 #include "agent/gate/pins.h"
 #include "agent/gate/pushed.h"
 #include "agent/gate/serve.h"
@@ -59,7 +60,7 @@ static void finish(Sandbox *sandbox, void *data)
     (void)TEMP_FAILURE_RETRY(waitpid(gate->server, NULL, 0));
 
     g_autoptr(GError) error = NULL;
-    if (!host->read_only && !pushed_set_upstreams(host, &error))
+    if (sandbox->swept && !host->read_only && !pushed_set_upstreams(host, &error))
         sandbox->say("%s", error->message);
 }
 
@@ -69,11 +70,26 @@ static bool load_pins(GateHost *host, GError **error)
     return lock >= 0 && pins_load(host, error);
 }
 
+static bool conceal_credentials(Sandbox *sandbox, GError **error)
+{
+    for (size_t i = 0; i < sandbox->git_files->len; i++) {
+        const char *path = sandbox->git_files->pdata[i];
+        size_t size = 0;
+        g_autofree char *text = file_read(path, GIT_CONFIG_LIMIT, &size, error);
+        if (!text)
+            return false;
+        g_autofree char *concealed = address_conceal_config(text);
+        if (concealed || strlen(text) != size)
+            sandbox_mount(sandbox, MOUNT_TEXT, concealed ?: text, path);
+    }
+    return true;
+}
+
 bool gate_attach(Sandbox *sandbox, GError **error)
 {
     g_autoptr(GateHost) host = gate_host_new(sandbox->project, sandbox->policy);
     host->folder = g_strdup(sandbox_scratch(sandbox, error));
-    if (!host->folder || !load_pins(host, error))
+    if (!host->folder || !load_pins(host, error) || !conceal_credentials(sandbox, error))
         return false;
 
     g_autofree char *pulsar = paths_program(PROGRAM_PULSAR);
@@ -84,6 +100,7 @@ bool gate_attach(Sandbox *sandbox, GError **error)
     if (server < 0)
         return fail_errno(error, errno, "cannot start the gate in %s", host->folder);
 
+    pins_append_git_config(host, sandbox->git_config);
     sandbox_mount(sandbox, MOUNT_READ_ONLY, socket_path, GATE_SOCKET);
     sandbox_mount(sandbox, MOUNT_LINK, "pulsar", SANDBOX_BIN "/" GATE_GH);
     sandbox_mount(sandbox, MOUNT_LINK, "pulsar", SANDBOX_BIN "/" GATE_REMOTE_HELPER);

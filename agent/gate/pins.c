@@ -6,7 +6,6 @@
 #include "base/error.h"
 
 #define PINS_FILE "pins.json"
-#define CONFIG_LIMIT ((size_t)16 * 1024 * 1024)
 
 /* The {key, value} of each setting that `git config` lists with @option, in order. */
 static json_t *list_config(char **environment, const char *option, GError **error)
@@ -134,7 +133,7 @@ static bool locate(const GateHost *host, const json_t *config, json_t *remote, G
 static char *config_checksum(const GateHost *host)
 {
     g_autofree char *path = host->git_dir ? g_build_filename(host->git_dir, "config", NULL) : NULL;
-    g_autofree char *text = path ? file_read(path, CONFIG_LIMIT, NULL, NULL) : NULL;
+    g_autofree char *text = path ? file_read(path, GIT_CONFIG_LIMIT, NULL, NULL) : NULL;
     return gate_store_key(text ?: "");
 }
 
@@ -231,10 +230,10 @@ const json_t *pins_find(const GateHost *host, const char *name, const char *url,
     return found;
 }
 
-char *pins_git_config(const GateHost *host)
+void pins_append_git_config(const GateHost *host, GString *text)
 {
     /* The upstream cannot be set inside, so a bare `git push` must do without. */
-    GString *text = g_string_new("[push]\n\tdefault = current\n");
+    g_string_append(text, "[push]\n\tdefault = current\n");
     json_each (url, json_object_get(json_object_get(host->pins, "seen"), "urls")) {
         g_autofree char *quoted = git_config_quote(json_string_value(url));
         g_string_append_printf(text,
@@ -242,7 +241,6 @@ char *pins_git_config(const GateHost *host)
                                "\tpushInsteadOf = \"%s\"\n",
                                quoted, quoted, quoted);
     }
-    return g_string_free(text, false);
 }
 
 char *pins_scrub(const GateHost *host, const char *text)

@@ -10,6 +10,8 @@
 
 #include "agent/gate/host.h"
 
+#define GIT_CONFIG_LIMIT ((size_t)16 * 1024 * 1024)
+
 /* Reads the pins, or makes them if there are none. Hold the store's lock. */
 bool pins_load(GateHost *host, GError **error);
 
@@ -24,7 +26,7 @@ const json_t *pins_find(const GateHost *host, const char *name, const char *url,
 bool pins_outdated(const GateHost *host);
 
 /* Lines for git's configuration inside, which lead the remotes to the gate. */
-char *pins_git_config(const GateHost *host);
+void pins_append_git_config(const GateHost *host, GString *text);
 
 /* @text as valid UTF-8, without the pinned credentials or those of any URL. */
 char *pins_scrub(const GateHost *host, const char *text);

@@ -1,6 +1,5 @@
 #include "agent/gate/serve.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -22,9 +21,7 @@
 /* Whatever the process waits for, it also watches its socket, and so winds up in good order. */
 static void hang_up(G_GNUC_UNUSED int number)
 {
-    int saved = errno;
     (void)shutdown(SOCKET_FD, SHUT_RDWR);
-    errno = saved;
 }
 
 static void mask_termination(int how)

@@ -193,8 +193,9 @@ def test_fetch_follows_deletions_and_rewrites(project):
 
 @pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])
 def test_shallow_and_partial_clones_work(project, option):
-    project.outside(f"""commit a; commit b; git push -q; git -C {project.remote} config \
-        uploadpack.allowFilter true; rm -rf .git a b; git clone -q {option} file://{project.remote} .""")
+    project.outside(f"""git -C {project.remote} config uploadpack.allowFilter true
+        commit a; commit b; git push -q; rm -rf .git a b
+        git clone -q {option} file://{project.remote} .""")
     project.elsewhere("commit c; git push -q")
     project.inside(f"{FIX}git push; git pull -q --rebase origin main; test -e c")
     assert "fix" in project.refs()
@@ -222,7 +223,7 @@ def test_only_pinned_remotes_are_reached_until_repin(forge, project):
     assert "not among the remotes pinned" in project.refused(f"git push pulsar::{other.remote} fix")
     project.outside(f"git remote set-url origin {other.url}")
     assert "pulsar agent sandbox repin" in project.refused("git push")
-    assert "outside the sandbox" in project.refused("pulsar agent sandbox repin")
+    assert "from inside" in project.refused("pulsar agent sandbox repin")
 
     listed = project.outside("pulsar agent sandbox repin").stdout
     assert f"origin  http://{forge.site}/ada/{other.name}.git" in listed
@@ -247,15 +248,16 @@ def test_the_hosts_git_obeys_nothing_that_the_sandbox_wrote(project):
     mark = f"{project.remote}/ran"
     project.outside("mkdir bin")
     project.inside(f"""printf '#!/bin/sh\\ntouch {mark}\\n' >bin/git; chmod +x bin/git
-        PATH=/run/pulsar/bin:/usr/bin\n{FIX}git -c core.sshCommand=bin/git push""".replace(
-            "\n        ", "\n"), env={"PATH": f"{project.folder}/bin:/usr/local/bin:/usr/bin:/bin"})
+        PATH=/run/pulsar/bin:/usr/bin; {FIX}git push""",
+                   env={"PATH": f"{project.folder}/bin:/usr/local/bin:/usr/bin:/bin"})
     assert "fix" in project.refs() and not project.bed.path(mark).exists()
 
 
 def test_upstreams_are_set_at_the_end_and_nothing_else(project):
     project.outside("git branch kept; git branch -qu main kept; git branch unpushed")
     before = project.outside("git config --local -l").stdout
-    project.inside(f"{FIX}git push -u origin HEAD kept; git branch 'a\"b'; git push origin 'a\"b:c'")
+    project.inside(f"{FIX}git push -u origin HEAD kept\n"
+                   "git branch 'a\"b'; git push origin 'a\"b:c'")
     assert project.outside("git config --local -l").stdout == before + (
         "branch.fix.remote=origin\nbranch.fix.merge=refs/heads/fix\n"
         'branch.a"b.remote=origin\nbranch.a"b.merge=refs/heads/c\n')

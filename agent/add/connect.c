@@ -97,18 +97,11 @@ static bool link_skills(const Connection *connection, GError **error)
     return true;
 }
 
-/* By its full path: an agent's PATH may lack Pulsar, or have the editor of the same name. */
-static json_t *plan_server(const Connection *connection, const char *file)
-{
-    g_autofree char *pulsar = paths_program(PROGRAM_PULSAR);
-    char *argv[] = {"flatpak-spawn", "--host", pulsar, "mcp", NULL};
-    return registration_plan(connection->kind, file, connection->in_toolbox ? argv : argv + 2);
-}
-
 static bool drop_outdated_server(const Connection *connection, const char *file, GError **error)
 {
     const json_t *made = receipt_find(connection->receipt, file);
-    g_autoptr(json_t) wanted = made ? plan_server(connection, file) : NULL;
+    g_autoptr(json_t) wanted =
+        made ? registration_plan(connection->kind, file, connection->in_toolbox) : NULL;
     return !made || json_equal(json_object_get(made, "entry"), json_object_get(wanted, "entry")) ||
            receipt_undo(connection->receipt, file, error);
 }
@@ -134,7 +127,7 @@ static bool register_server(const Connection *connection, GError **error)
             chosen = g_steal_pointer(&file);
     }
 
-    g_autoptr(json_t) item = plan_server(connection, chosen);
+    g_autoptr(json_t) item = registration_plan(kind, chosen, connection->in_toolbox);
     if (!receipt_make(connection->receipt, item, error))
         return false;
     connection->say("Registered the MCP server in %s", chosen);

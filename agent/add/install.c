@@ -84,8 +84,7 @@ static json_t *shim_item(const char *shim, const char *program, bool in_toolbox)
 {
     if (!in_toolbox)
         return receipt_item("link", shim, "target", program);
-    g_autofree char *run = g_strjoin(" ", TOOLBOX_RUN, program, NULL);
-    g_autofree char *text = g_strdup_printf("#!/bin/sh\nexec %s \"$@\"\n", run);
+    g_autofree char *text = toolbox_shim(program);
     return receipt_item("script", shim, "text", text);
 }
 

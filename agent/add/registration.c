@@ -8,6 +8,7 @@
 #include "agent/add/toml.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/paths.h"
 
 #define SERVER "pulsar"
 #define TOML_SECTION "mcp_servers"
@@ -86,15 +87,29 @@ bool registration_exists(const AgentKind *kind, const char *file, GError **error
 }
 
 /* Some agents strip the server's environment, and without the user's settings it would redact
- * less. NULL where the usual folders are in use. */
+ * less. Empty where the usual folders are in use. */
 static json_t *needed_environment(void)
 {
     static const char *const names[] = {"XDG_CONFIG_HOME", "XDG_STATE_HOME"};
-    g_autoptr(json_t) variables = json_object();
+    json_t *variables = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (g_getenv(names[i]) && g_path_is_absolute(g_getenv(names[i])))
             json_set_text(variables, names[i], g_getenv(names[i]));
-    return json_object_size(variables) ? g_steal_pointer(&variables) : NULL;
+    return variables;
+}
+
+/* flatpak-spawn passes on only the variables it is told to, and itself needs the session bus. */
+static void leave_toolbox(GStrvBuilder *words, json_t *environment)
+{
+    g_strv_builder_add_many(words, "flatpak-spawn", "--host", NULL);
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (environment, name, value) {
+        g_autofree char *option = g_strdup_printf("--env=%s=%s", name, json_string_value(value));
+        g_strv_builder_add(words, option);
+    }
+    json_object_clear(environment);
+    json_object_set_new(environment, "XDG_RUNTIME_DIR", json_format("/run/user/%u", getuid()));
 }
 
 /* JSON's strings and arrays are TOML's too. */
@@ -110,9 +125,19 @@ static void append_toml_table(GString *lines, const char *name, json_t *members)
     }
 }
 
-static json_t *new_entry(McpForm form, char **argv)
+static json_t *new_entry(McpForm form, bool in_toolbox)
 {
     g_autoptr(json_t) environment = needed_environment();
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    if (in_toolbox)
+        leave_toolbox(words, environment);
+    if (!json_object_size(environment))
+        g_clear_pointer(&environment, json_decref);
+
+    /* By its full path: an agent's PATH may lack Pulsar, or have the editor of the same name. */
+    g_autofree char *pulsar = paths_program(PROGRAM_PULSAR);
+    g_strv_builder_add_many(words, pulsar, "mcp", NULL);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
     if (form == MCP_FORM_OPENCODE)
         return json_pack("{ss so sO*}", "type", "local", "command",
                          json_from_strv((const char **)argv), "environment", environment);
@@ -143,10 +168,10 @@ json_t *registration_plan_entry(const char *item_kind, const char *file, const c
                      root && !json_object_get(root, section));
 }
 
-json_t *registration_plan(const AgentKind *kind, const char *file, char **argv)
+json_t *registration_plan(const AgentKind *kind, const char *file, bool in_toolbox)
 {
     return registration_plan_entry("server", file, section_of(kind),
-                                   new_entry(kind->mcp_form, argv));
+                                   new_entry(kind->mcp_form, in_toolbox));
 }
 
 static char *with_entry(const char *text, const json_t *item)

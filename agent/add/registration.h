@@ -11,8 +11,8 @@
 /* Whether @file names a server "pulsar". A file that cannot be understood sets @error. */
 bool registration_exists(const AgentKind *kind, const char *file, GError **error);
 
-/* The receipt's item for an entry in @file that starts @argv. Nothing is changed yet. */
-json_t *registration_plan(const AgentKind *kind, const char *file, char **argv);
+/* The receipt's item for an entry in @file. Nothing is changed yet. */
+json_t *registration_plan(const AgentKind *kind, const char *file, bool in_toolbox);
 
 /* The same two for an entry called "pulsar" in any @section. Takes @entry. */
 bool registration_exists_in(const char *section, const char *file, GError **error);

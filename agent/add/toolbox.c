@@ -45,3 +45,16 @@ char *toolbox_view_of(const char *path)
     g_autofree char *home = g_strconcat(g_get_home_dir(), "/", NULL);
     return g_strconcat(g_str_has_prefix(path, home) ? "" : "/run/host", path, NULL);
 }
+
+/* toolbox passes on few variables, and an agent's keys, proxies and tie to the local model are all
+ * variables. They go by a private file, since anyone can read a command line. */
+char *toolbox_shim(const char *program)
+{
+    g_autofree char *run = g_strjoin(" ", TOOLBOX_RUN, NULL);
+    return g_strdup_printf(
+        "#!/bin/sh -e\n"
+        "variables=$(mktemp \"${XDG_RUNTIME_DIR:-/tmp}/pulsar-variables.XXXXXX\")\n"
+        "(unset PATH LD_LIBRARY_PATH LD_PRELOAD PWD SHELL; export -p) >\"$variables\"\n"
+        "exec %s sh -ec '. \"$0\"; rm \"$0\"; exec \"$@\"' \"$variables\" %s \"$@\"\n",
+        run, program);
+}

@@ -22,3 +22,6 @@ bool toolbox_remove_folder(const char *path, GError **error);
 
 /* Where a file of the host's is seen from inside. */
 char *toolbox_view_of(const char *path);
+
+/* A script for the host that runs @program inside, with the caller's arguments and variables. */
+char *toolbox_shim(const char *program);

@@ -6,6 +6,7 @@ npm is the real one, with a registry that the test serves. toolbox and pip are s
 import http.server
 import io
 import json
+import os
 import shutil
 import subprocess
 import tarfile
@@ -287,12 +288,13 @@ def test_where_there_is_toolbox_the_agent_goes_into_one(pulsar, home, environmen
                        f"sys.exit(not os.path.exists({made!r}))")
     environment["PATH"] = f"{tmp_path}/bin:{environment['PATH']}"
     before = snapshot(home)
-    pulsar("agent", "add", "codex")
+    pulsar("agent", "add", "codex", env={"XDG_CONFIG_HOME": tmp_path})
     assert source(pulsar, "codex") == "toolbox"
-    assert servers(home, "codex")["pulsar"] == {"command": "flatpak-spawn",
-                                                "args": ["--host", PULSAR, "mcp"]}
+    assert servers(home, "codex")["pulsar"] == {
+        "command": "flatpak-spawn",
+        "args": ["--host", f"--env=XDG_CONFIG_HOME={tmp_path}", PULSAR, "mcp"],
+        "env": {"XDG_RUNTIME_DIR": f"/run/user/{os.getuid()}"}}
     assert str((home / GUIDES["codex"]).readlink()) == f"/run/host{BUILD}/data/AGENTS.md"
-    run(home / ".local/bin/codex", "a b", env=environment)
     pulsar("agent", "remove", "codex")
     assert snapshot(home) == before
 
@@ -301,8 +303,23 @@ def test_where_there_is_toolbox_the_agent_goes_into_one(pulsar, home, environmen
     assert ["--assumeyes", "create", "agents"] in calls
     assert [*inside, "sudo", "npm", "install", "--global", "--prefix", prefix,
             "@openai/codex"] in calls
-    assert [*inside, f"{prefix}/bin/codex", "a b"] in calls
     assert calls[-1] == [*inside, "sudo", "rm", "-rf", prefix]
+
+
+def test_variables_follow_an_agent_into_the_toolbox(pulsar, environment, tmp_path):
+    agent = stand_in(tmp_path / "codex")
+    toolbox = stand_in(tmp_path / "bin/toolbox", f"""
+argv = [word.replace("/opt/pulsar/agents/codex/bin", {str(tmp_path)!r}) for word in sys.argv[4:]]
+if "a  b" in argv: os.execvpe(argv[0], argv, {{"PATH": "/usr/bin"}})""")
+    environment["PATH"] = f"{tmp_path}/bin:{environment['PATH']}"
+    pulsar("agent", "add", "codex")
+    key = "private '$(id)'\n\"two\""
+    pulsar("agent", "run", "codex", "a  b", env={"API_KEY": key, "XDG_RUNTIME_DIR": tmp_path})
+    [call] = agent.calls()
+    assert call["argv"][1:] == ["a  b"]
+    assert (call["env"]["API_KEY"], call["env"]["PATH"]) == (key, "/usr/bin")
+    assert "private" not in str(toolbox.calls()[-1]["argv"])
+    assert not list(tmp_path.glob("pulsar-variables*"))
 
 
 def test_add_waits_while_claude_code_writes_its_file(environment, home):

@@ -53,6 +53,8 @@ static const char *choose_manager(const json_t *status, bool has_sysroot)
         json_array_get(json_object_get(status, "deployments"), deployments_current(status));
     if (!has_sysroot)
         return "bootc";
+    if (sysroot_is_another())
+        return "ostree";
     if (is_installed("rpm-ostree"))
         return "rpm-ostree";
     return json_get_bool(current, "container") && is_installed("bootc") ? "bootc" : "ostree";
@@ -90,6 +92,8 @@ json_t *deployments_collect(void)
         {"bootc", deployment_list_from_bootc},
     };
     json_t *status = deployments_collect_brief();
+    if (sysroot_is_another())
+        return status;
     for (size_t i = 0; i < G_N_ELEMENTS(tools) && !has_deployments(status); i++) {
         g_autoptr(GError) error = NULL;
         g_autoptr(json_t) list = tools[i].list(&error);

@@ -28,6 +28,12 @@ const char *sysroot_path(void)
     return access(BOOTED_FILE, F_OK) == 0 ? "/" : NULL;
 }
 
+bool sysroot_is_another(void)
+{
+    const char *path = sysroot_path();
+    return path && !g_str_equal(path, "/");
+}
+
 static GVariant *load_commit(const char *repo, const char *checksum)
 {
     if (strlen(checksum) != CHECKSUM_LENGTH)
@@ -228,7 +234,7 @@ json_t *sysroot_deployments(const char *sysroot, GError **error)
     g_ptr_array_sort(entries, compare_highest_version_first);
 
     g_autoptr(json_t) list = json_array();
-    json_t *staged = g_str_equal(sysroot, "/") ? read_staged() : NULL;
+    json_t *staged = sysroot_is_another() ? NULL : read_staged();
     if (staged)
         json_array_append_new(list, staged);
     for (size_t i = 0; i < entries->len; i++) {

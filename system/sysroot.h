@@ -8,6 +8,9 @@
 /* "/" on a system booted by ostree, else NULL. As for ostree, OSTREE_SYSROOT names another. */
 const char *sysroot_path(void);
 
+/* Whether that is not this machine's own, which rpm-ostree and bootc would act on instead. */
+bool sysroot_is_another(void);
+
 /* Its deployments in boot order. */
 json_t *sysroot_deployments(const char *sysroot, GError **error);
 

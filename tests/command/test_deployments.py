@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+from stand_ins import stand_in
 
 from testbed import ROOT, run
 from testbed.sysroot import BRANCH, Sysroot
@@ -62,6 +63,17 @@ def test_rollback_keeps_every_deployment_and_the_branch(sysroot, pulsar):
     pulsar("rollback")
     assert versions(pulsar) == ["1", "2", "1"]
     assert pulsar("update", "--check", check=False).returncode == 10
+
+
+def test_another_sysroot_is_never_confused_with_this_machines(sysroot, pulsar, environment,
+                                                              tmp_path):
+    tool = stand_in(tmp_path / "bin/rpm-ostree")
+    environment["PATH"] = f"{tmp_path}/bin:{environment['PATH']}"
+    assert "cannot tell what is deployed" in pulsar("rollback", check=False).stderr
+    sysroot.deploy(1)
+    sysroot.deploy(2)
+    pulsar("rollback")
+    assert versions(pulsar)[0] == "1" and not tool.calls()
 
 
 def test_a_user_may_look_but_not_change(sysroot, bed):

@@ -84,13 +84,19 @@ static json_t *collect_hardware(void)
 
 static json_t *collect_components(void)
 {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(components); i++)
+        g_strv_builder_addv(builder, (const char **)components[i].packages);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    g_autoptr(json_t) installed = packages_named((const char **)names);
+
     json_t *versions = json_object();
     json_set_text(versions, "pulsar", PULSAR_VERSION);
     json_set_text(versions, "glibc", gnu_get_libc_version());
     for (size_t i = 0; i < G_N_ELEMENTS(components); i++) {
-        g_autoptr(json_t) package = NULL;
+        const json_t *package = NULL;
         for (const char *const *name = components[i].packages; *name && !package; name++)
-            package = package_named(*name);
+            package = json_object_get(installed, *name);
         if (package)
             json_set_text(versions, components[i].name, json_get_text(package, "version"));
     }

@@ -33,6 +33,14 @@ json_t *package_change_new(const char *name, const char *action, const char *ver
     return change;
 }
 
+bool package_cut_version(char *label)
+{
+    char *dash = NULL;
+    for (int i = 0; i < 2 && (dash = strrchr(label, '-')); i++)
+        *dash = '\0';
+    return dash;
+}
+
 /* How far @name starts like the file or like one of its folders. */
 static size_t likeness(const char *name, const char *path)
 {
@@ -105,13 +113,6 @@ void package_search_log(GPtrArray *lines, const char *path, const char *needle)
     }
 }
 
-static json_t *with_manager(json_t *package, const PackageManager *manager)
-{
-    if (package)
-        json_set_text(package, "manager", manager->name);
-    return package;
-}
-
 /* Proving that no package owns a file takes every list, so spare that where none could. */
 static bool may_be_packaged(const char *path)
 {
@@ -127,13 +128,16 @@ static bool may_be_packaged(const char *path)
 json_t *package_owning(const char *path)
 {
     const PackageManager *manager = may_be_packaged(path) ? system_manager() : NULL;
-    return manager ? with_manager(manager->owning(path), manager) : NULL;
+    json_t *package = manager ? manager->owning(path) : NULL;
+    if (package)
+        json_set_text(package, "manager", manager->name);
+    return package;
 }
 
-json_t *package_named(const char *name)
+json_t *packages_named(const char *const *names)
 {
     const PackageManager *manager = system_manager();
-    return manager ? with_manager(manager->named(name), manager) : NULL;
+    return manager ? manager->named(names) : NULL;
 }
 
 json_t *package_change(const json_t *package, int64_t from, int64_t until)

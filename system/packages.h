@@ -7,8 +7,8 @@
 /* Raw {name, version, source, manager}, or NULL if no package owns @path. */
 json_t *package_owning(const char *path);
 
-/* The same for an installed package by its name. */
-json_t *package_named(const char *name);
+/* Raw {NAME: {name, version, source}} for those of @names that are installed, or NULL. */
+json_t *packages_named(const char *const *names);
 
 /* The last install or upgrade of @package between two times, in microseconds, as raw
  * {name, action: "installed"|"upgraded"|"downgraded", version, previous, time}; else NULL. */

@@ -31,15 +31,16 @@ static json_t *describe(const char *entry)
                 : NULL;
 }
 
-static json_t *named(const char *name)
+static json_t *named(const char *const *names)
 {
+    json_t *found = json_object();
     g_autoptr(GDir) entries = g_dir_open(DATABASE, 0, NULL);
     for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
-        g_autoptr(json_t) package = g_str_has_prefix(entry, name) ? describe(entry) : NULL;
-        if (g_strcmp0(json_get_text(package, "name"), name) == 0)
-            return g_steal_pointer(&package);
+        g_autofree char *name = g_strdup(entry);
+        if (package_cut_version(name) && g_strv_contains(names, name))
+            json_object_set_new(found, name, describe(entry));
     }
-    return NULL;
+    return found;
 }
 
 static json_t *owning(const char *path)

@@ -114,7 +114,7 @@ static bool run(const Escape *escape, Fd folder, GError **error)
 {
     g_auto(GStrv) environment =
         g_environ_setenv(gate_host_environment(escape->host), "PWD", escape->folder, true);
-    if (permit_for(escape->host, escape->command))
+    if (escape->rule)
         environment = hold_to_project(escape->host, environment);
 
     int output[2] = {-1, -1};
@@ -141,6 +141,18 @@ static bool run(const Escape *escape, Fd folder, GError **error)
     return channel_send(escape->client, json_pack("{si}", "status", status), error);
 }
 
+/* There git would mean another repository than the one that a rule is for. */
+static bool is_in_nested_repository(const GateHost *host, const char *folder)
+{
+    for (g_autofree char *step = g_strdup(folder); strlen(step) > strlen(host->project);
+         *strrchr(step, '/') = '\0') {
+        g_autofree char *marker = g_build_filename(step, ".git", NULL);
+        if (g_file_test(marker, G_FILE_TEST_EXISTS))
+            return true;
+    }
+    return false;
+}
+
 bool serve_escape(const GateHost *host, Fd client, const json_t *request, GError **error)
 {
     /* Opened first, so that the folder that is shown is the one that is used. */
@@ -152,7 +164,7 @@ bool serve_escape(const GateHost *host, Fd client, const json_t *request, GError
 
     g_auto(GStrv) command = json_to_strv(json_object_get(request, "command"));
     Escape escape = {host, client, request, (const char *const *)command, real};
-    if (!host->read_only)
+    if (!host->read_only && !is_in_nested_repository(host, real))
         escape.rule = permit_for(host, escape.command);
     return get_leave(&escape, error) && run(&escape, folder, error);
 }

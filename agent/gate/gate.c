@@ -85,6 +85,22 @@ static bool conceal_credentials(Sandbox *sandbox, GError **error)
     return true;
 }
 
+static void lead_remotes_here(const GateHost *host, Sandbox *sandbox)
+{
+    /* The upstream cannot be set inside, so a bare `git push` must do without. */
+    g_string_append(sandbox->git_config, "[push]\n\tdefault = current\n");
+    g_autoptr(GString) urls = g_string_new("\n");
+    json_each (url, pins_current_urls(host)) {
+        g_autofree char *quoted = git_config_quote(json_string_value(url));
+        g_string_append_printf(
+            sandbox->git_config,
+            "[url \"pulsar::%s\"]\n\tinsteadOf = \"%s\"\n\tpushInsteadOf = \"%s\"\n", quoted,
+            quoted, quoted);
+        g_string_append_printf(urls, "%s\n", json_string_value(url));
+    }
+    sandbox_mount(sandbox, MOUNT_TEXT, urls->str, GATE_URLS);
+}
+
 bool gate_attach(Sandbox *sandbox, GError **error)
 {
     g_autoptr(GateHost) host = gate_host_new(sandbox->project, sandbox->policy);
@@ -100,7 +116,7 @@ bool gate_attach(Sandbox *sandbox, GError **error)
     if (server < 0)
         return fail_errno(error, errno, "cannot start the gate in %s", host->folder);
 
-    pins_append_git_config(host, sandbox->git_config);
+    lead_remotes_here(host, sandbox);
     sandbox_mount(sandbox, MOUNT_READ_ONLY, socket_path, GATE_SOCKET);
     sandbox_mount(sandbox, MOUNT_LINK, "pulsar", SANDBOX_BIN "/" GATE_GH);
     sandbox_mount(sandbox, MOUNT_LINK, "pulsar", SANDBOX_BIN "/" GATE_REMOTE_HELPER);

@@ -7,6 +7,9 @@
 
 #define GATE_SOCKET SANDBOX_FOLDER "/gate"
 
+/* Lists the URLs that lead to the gate, each between newlines. */
+#define GATE_URLS SANDBOX_FOLDER "/remotes"
+
 /* The names under which `pulsar` is a client of the gate, or the hook that holds a push back. */
 #define GATE_GH "gh"
 #define GATE_REMOTE_HELPER "git-remote-pulsar"

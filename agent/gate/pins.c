@@ -230,17 +230,9 @@ const json_t *pins_find(const GateHost *host, const char *name, const char *url,
     return found;
 }
 
-void pins_append_git_config(const GateHost *host, GString *text)
+const json_t *pins_current_urls(const GateHost *host)
 {
-    /* The upstream cannot be set inside, so a bare `git push` must do without. */
-    g_string_append(text, "[push]\n\tdefault = current\n");
-    json_each (url, json_object_get(json_object_get(host->pins, "seen"), "urls")) {
-        g_autofree char *quoted = git_config_quote(json_string_value(url));
-        g_string_append_printf(text,
-                               "[url \"pulsar::%s\"]\n\tinsteadOf = \"%s\"\n"
-                               "\tpushInsteadOf = \"%s\"\n",
-                               quoted, quoted, quoted);
-    }
+    return json_object_get(json_object_get(host->pins, "seen"), "urls");
 }
 
 char *pins_scrub(const GateHost *host, const char *text)

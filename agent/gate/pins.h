@@ -25,8 +25,8 @@ const json_t *pins_find(const GateHost *host, const char *name, const char *url,
 /* Whether the project's remotes are no longer the pinned ones. */
 bool pins_outdated(const GateHost *host);
 
-/* Lines for git's configuration inside, which lead the remotes to the gate. */
-void pins_append_git_config(const GateHost *host, GString *text);
+/* The URLs that the project has now, pinned or not, without credentials. */
+const json_t *pins_current_urls(const GateHost *host);
 
 /* @text as valid UTF-8, without the pinned credentials or those of any URL. */
 char *pins_scrub(const GateHost *host, const char *text);

@@ -25,6 +25,13 @@ static const json_t *find_base_remote(const GateHost *host, const json_t *head_r
     return head_remote;
 }
 
+static char *credential_field(const char *answer, const char *start)
+{
+    const char *found = answer ? strstr(answer, start) : NULL;
+    const char *value = found ? found + strlen(start) : "";
+    return g_strndup(value, strcspn(value, "\r\n"));
+}
+
 static char *find_token(const Mirror *mirror, const GitHubRepository *repository, GError **error)
 {
     const char *location = json_get_text(mirror->remote, "location");
@@ -37,21 +44,19 @@ static char *find_token(const Mirror *mirror, const GitHubRepository *repository
     g_autofree char *answer =
         task_run(&(TaskOptions){.argv = argv, .environment = mirror->environment, .text = question},
                  mirror->client, NULL);
-    const char *line = answer ? strstr(answer, "\npassword=") : NULL;
-    const char *token = line ? line + strlen("\npassword=") : "";
+    g_autofree char *password = credential_field(answer, "\npassword=");
+    g_autofree char *user = credential_field(answer, "\nusername=");
 
     /* GitHub also takes a token in the place of the name. */
-    bool is_missing = !*token || *token == '\n' || g_str_has_prefix(token, "x-oauth-basic\n");
-    if (is_missing)
-        token = is_web ? g_uri_get_user(uri) : NULL;
-    if (!token || !*token) {
-        fail(error, PULSAR_ERROR_DENIED,
-             "git on the host has no token for %s; the user can store one, for example with "
-             "'gh auth login' and 'gh auth setup-git'",
-             repository->site);
-        return NULL;
-    }
-    return g_strndup(token, strcspn(token, "\r\n"));
+    if (*password && !g_str_equal(password, "x-oauth-basic"))
+        return g_steal_pointer(&password);
+    if (*user)
+        return g_steal_pointer(&user);
+    fail(error, PULSAR_ERROR_DENIED,
+         "git on the host has no token for %s; the user can store one, for example with "
+         "'gh auth login' and 'gh auth setup-git'",
+         repository->site);
+    return NULL;
 }
 
 static char *find_base_branch(const Mirror *base, const json_t *request, GError **error)

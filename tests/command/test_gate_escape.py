@@ -162,11 +162,13 @@ def test_a_rule_covers_one_subcommand_of_one_project(forge, project):
 
 def test_a_rule_does_not_obey_a_repository_that_the_sandbox_planted(project):
     allow_always(project, "git ls-remote origin")
-    listed = project.inside(f"""git init -q sub; cd sub; git remote add origin .
+    command = f"{ESCAPE} --wait 1 -- git ls-remote origin"
+    result = project.inside(f"""git init -q sub; cd sub; git remote add origin .
         git config remote.origin.uploadpack 'echo ran >{TESTER.home}/count'
-        cp -r .git ../planted; echo ../planted >../.git/commondir
-        {ESCAPE} --wait 1 -- git ls-remote origin""").stdout
-    assert "refs/heads/main" in listed and runs(project) == 0
+        {command} || cd ..
+        cp -r sub/.git planted; echo ../planted >.git/commondir; {command}""")
+    assert "no answer" in result.stderr
+    assert "refs/heads/main" in result.stdout and runs(project) == 0
 
 
 def test_removing_a_rule_asks_and_defaults_to_keeping(project):

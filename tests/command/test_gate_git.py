@@ -231,6 +231,11 @@ def test_only_pinned_remotes_are_reached_until_repin(forge, project):
     assert "fix" in other.refs() and "fix" not in project.refs()
 
 
+def test_a_url_that_only_begins_like_a_remote_is_left_to_the_sandboxs_network(forge):
+    project = forge.checkout("http")
+    assert "Failed to connect" in project.refused(f"git clone {project.url}-docs /tmp/docs")
+
+
 def test_a_repository_made_inside_gets_no_remotes(forge, project):
     project.outside("rm -rf .git")
     assert "not among the remotes pinned" in project.refused(

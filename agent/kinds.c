@@ -1,7 +1,9 @@
 #include "agent/kinds.h"
 
 /* For agents that work with any maker's models. */
-#define PROVIDER_VARIABLES "ANTHROPIC_API_KEY", "OPENAI_API_*", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY", "DEEPSEEK_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY"
+#define PROVIDER_VARIABLES                                                                         \
+    "ANTHROPIC_API_KEY", "OPENAI_API_*", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",         \
+        "OPENROUTER_API_KEY", "DEEPSEEK_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY"
 
 const AgentKind agent_kinds[] = {
     {
@@ -18,7 +20,8 @@ const AgentKind agent_kinds[] = {
         .mcp_place = {"CLAUDE_CONFIG_DIR", "", ""},
         .mcp_files = {".claude.json"},
         .settings = {"settings.json", "keybindings.json"},
-        .extensions = {"CLAUDE.md", "rules", "plugins", "hooks", "commands", "agents", "output-styles"},
+        .extensions = {"CLAUDE.md", "rules", "plugins", "hooks", "commands", "agents",
+                       "output-styles"},
         .logins = {".credentials.json"},
         .own_variables = (const char *const[]){"ANTHROPIC_*", "CLAUDE_CODE_*", NULL},
     },
@@ -54,7 +57,9 @@ const AgentKind agent_kinds[] = {
         .settings = {"trustedFolders.json"},
         .extensions = {"extensions", "hooks", "commands", "policies"},
         .logins = {"oauth_creds.json", "gemini-credentials.json", "google_accounts.json"},
-        .own_variables = (const char *const[]){"GEMINI_API_KEY", "GEMINI_MODEL", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION", "GOOGLE_GENAI_*", NULL},
+        .own_variables = (const char *const[]){"GEMINI_API_KEY", "GEMINI_MODEL", "GOOGLE_API_KEY",
+                                               "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION",
+                                               "GOOGLE_GENAI_*", NULL},
     },
     {
         .name = "opencode",
@@ -69,7 +74,8 @@ const AgentKind agent_kinds[] = {
         .mcp_form = MCP_FORM_OPENCODE,
         .mcp_files = {"config.json", "opencode.jsonc", "opencode.json"},
         .settings = {"tui.json"},
-        .extensions = {"plugin", "plugins", "command", "commands", "agent", "agents", "tools", "themes"},
+        .extensions = {"plugin", "plugins", "command", "commands", "agent", "agents", "tools",
+                       "themes"},
         .logins = {"auth.json"},
         .login_place = {"XDG_DATA_HOME", "opencode", ".local/share/opencode"},
         .own_variables = (const char *const[]){"OPENCODE_API_KEY", PROVIDER_VARIABLES, NULL},

@@ -47,10 +47,10 @@ typedef struct {
     McpForm mcp_form;
 
     /* For its sandbox. Names are in its home. */
-    const char *settings[4];   /* copied in, as the MCP files are */
-    const char *extensions[9]; /* mounted read-only, as the guide and skills are */
-    AgentPlace login_place;    /* if not its home */
-    const char *logins[4];     /* copied in and back */
+    const char *settings[4];          /* copied in, as the MCP files are */
+    const char *extensions[9];        /* mounted read-only, as the guide and skills are */
+    AgentPlace login_place;           /* if not its home */
+    const char *logins[4];            /* copied in and back */
     const char *const *own_variables; /* globs */
 
     PackageKind package_kind;

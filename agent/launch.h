@@ -13,6 +13,7 @@ typedef struct {
     SandboxSay say;
 } Launch;
 
-/* Runs the agent on this terminal, in an agent's unit where there is a user manager and in a sandbox
- * where the settings ask for one, and waits for it. Returns its exit status (128 + the signal that ended it), or -1 if it could not start. */
+/* Runs the agent on this terminal, in an agent's unit where there is a user manager and in a
+ * sandbox where the settings ask for one, and waits for it. Returns its exit status (128 + the
+ * signal that ended it), or -1 if it could not start. */
 int launch_agent(const Launch *launch, Login *login, GError **error);

@@ -9,7 +9,7 @@ typedef enum {
     PROGRAM_PULSAR,
     PROGRAM_WATCHER,
     PROGRAM_UNWINDER,
-    PROGRAM_INIT, /* the first process of a sandbox */
+    PROGRAM_INIT,   /* the first process of a sandbox */
     PROGRAM_SAMPLE, /* what `pulsar demo` crashes */
 } Program;
 

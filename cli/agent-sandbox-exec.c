@@ -29,7 +29,8 @@ static int run(Call *call, GError **error)
     if (policy->value[POLICY_MODE] != SANDBOX_FULL_ACCESS)
         return session_run(session, NULL, argv, NULL, error);
 
-    if (policy->value[POLICY_NETWORK] == NETWORK_OFF && policy->layer[POLICY_NETWORK] >= LAYER_OPTION) {
+    if (policy->value[POLICY_NETWORK] == NETWORK_OFF &&
+        policy->layer[POLICY_NETWORK] >= LAYER_OPTION) {
         fail(error, PULSAR_ERROR_USAGE,
              "full-access has no sandbox, so the network cannot be off; use --mode workspace");
         return EXIT_FAILURE;

@@ -3,7 +3,10 @@
 #include "cli/output.h"
 #include "cli/question.h"
 
-#define HERE_OPTION(flag) {"here", 0, 0, G_OPTION_ARG_NONE, flag, "For this project only", NULL}
+#define HERE_OPTION(flag)                                                                          \
+    {                                                                                              \
+        "here", 0, 0, G_OPTION_ARG_NONE, flag, "For this project only", NULL                       \
+    }
 
 void complete_sandbox_option(const char *option)
 {

@@ -30,6 +30,6 @@ const Check settings_checks[] = {
 };
 
 const Check *const all_checks[] = {
-    settings_checks, system_checks, journal_checks, announce_checks,
-    agent_checks, sandbox_checks,  guard_checks,  model_checks, NULL,
+    settings_checks, system_checks, journal_checks, announce_checks, agent_checks, sandbox_checks,
+    guard_checks,    model_checks,  NULL,
 };

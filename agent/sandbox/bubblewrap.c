@@ -117,7 +117,8 @@ static bool spawn(Bubblewrap *bubblewrap, const Sandbox *sandbox, char **argv, c
 static bool await_ready(Bubblewrap *bubblewrap)
 {
     int word = 0;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(sizeof(Fd))];
+    _Alignas(
+        struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(sizeof(Fd))];
     struct msghdr message = {.msg_iov = &(struct iovec){&word, sizeof word},
                              .msg_iovlen = 1,
                              .msg_control = control,

@@ -7,7 +7,7 @@
 #define FILE_ORIGIN "file:"
 
 /* Matched against KEY=VALUE. */
-#define HARMLESS                                                                                   \
+#define HARMLESS                                                                                    \
     "^(branch\\.[^=]+\\.((push)?remote=[\\w.-]+|(merge|rebase|description|[a-z-]+-base[a-z-]*)=.*)" \
     "|remote\\.[^=]+\\.(fetch|gh-resolved)=.*|user\\.(name|email)=.*)$"
 #define NETWORK_REMOTE "^remote\\.[^=]+\\.url=((https|ssh)://|\\w+@)\\w[^\\s]*$"
@@ -31,7 +31,8 @@ static GitConfig *list(const char *const *argv, GError **error)
         if (*value)
             *value++ = '\0';
         const GitSetting setting = {
-            g_str_has_prefix(origin, FILE_ORIGIN) ? origin + strlen(FILE_ORIGIN) : NULL, key, value};
+            g_str_has_prefix(origin, FILE_ORIGIN) ? origin + strlen(FILE_ORIGIN) : NULL, key,
+            value};
         g_array_append_val(config->settings, setting);
         origin = next;
     }
@@ -78,8 +79,8 @@ char *git_config_path(const char *value, const char *folder)
 void git_config_append_identity(const GitConfig *config, GString *out)
 {
     static const char *const keys[] = {
-        "user.name",          "user.email",    "author.name", "author.email", "committer.name",
-        "committer.email",    "init.defaultbranch", "core.autocrlf", "pull.rebase", "pull.ff",
+        "user.name",       "user.email",         "author.name",   "author.email", "committer.name",
+        "committer.email", "init.defaultbranch", "core.autocrlf", "pull.rebase",  "pull.ff",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const char *value = git_config_get(config, keys[i]);

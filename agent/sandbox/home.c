@@ -109,7 +109,7 @@ static GBytes *without_other_projects(GBytes *bytes, const char *root)
     const char *path = NULL;
     json_t *project = NULL;
     void *next = NULL;
-    json_object_foreach_safe(projects, next, path, project)
+    json_object_foreach_safe (projects, next, path, project)
         if (!path_is_within(path, root))
             json_object_del(projects, path);
     char *text = json_dumps(json, JSON_INDENT(2));
@@ -126,8 +126,8 @@ static bool copy_settings(const Home *home, const AgentPlace *place, const char 
         /* Someone who only ever works inside need not be welcomed each time. */
         if (is_state && !whole)
             continue;
-        g_autoptr(GBytes) bytes = is_state ? without_other_projects(whole, root)
-                                           : g_steal_pointer(&whole);
+        g_autoptr(GBytes) bytes =
+            is_state ? without_other_projects(whole, root) : g_steal_pointer(&whole);
         if (!copy_in(home, &twin, bytes, error))
             return false;
     }
@@ -171,7 +171,8 @@ static const char *inside_home(const Sandbox *sandbox, const char *path)
 /* Their names would tell the next session of this project. */
 static void remove_mount_points(const Sandbox *sandbox, const Home *home)
 {
-    path_tree_each (node, sandbox->mounts) {
+    path_tree_each(node, sandbox->mounts)
+    {
         g_autofree char *path = g_strdup(inside_home(sandbox, g_tree_node_key(node)));
         for (char *end = path ? strchr(path, '\0') : NULL; end; end = strrchr(path, '/')) {
             *end = '\0';
@@ -232,11 +233,13 @@ bool home_make_mount_points(Sandbox *sandbox, GError **error)
 {
     const Mount *home = g_tree_lookup(sandbox->mounts, sandbox->home);
     g_auto(Fd) folder = open(home->source, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    path_tree_each (node, sandbox->mounts) {
+    path_tree_each(node, sandbox->mounts)
+    {
         const Mount *mount = g_tree_node_value(node);
         const char *path = inside_home(sandbox, g_tree_node_key(node));
-        bool is_folder = mount->kind == MOUNT_EMPTY ||
-                         (mount->kind != MOUNT_TEXT && g_file_test(mount->source, G_FILE_TEST_IS_DIR));
+        bool is_folder =
+            mount->kind == MOUNT_EMPTY ||
+            (mount->kind != MOUNT_TEXT && g_file_test(mount->source, G_FILE_TEST_IS_DIR));
         if (path && !beneath_make(folder, path, is_folder))
             return fail_errno(error, errno, "cannot create %s/%s", home->source, path);
     }

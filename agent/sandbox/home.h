@@ -1,6 +1,7 @@
 #pragma once
 
-/* An agent's own home folder, which lasts from one session to the next. Nothing in it is trusted. */
+/* An agent's own home folder, which lasts from one session to the next. Nothing in it is trusted.
+ */
 
 #include "agent/sandbox/sandbox.h"
 

@@ -155,10 +155,10 @@ static bool start_pasta(Sandbox *sandbox, Fd owner, const char *network, GError 
 
     /* Left alone, it would forward every listening port in both directions. */
     const char *argv[] = {
-        pasta,           "--foreground", "--quiet", "--config-net", "--no-map-gw",
-        "--tcp-ports",   "none",         "--udp-ports", "none",
-        "--tcp-ns",      "none",         "--udp-ns", "none",
-        "--dns-forward", RESOLVER,       "--pid",   fifo, "--netns", network, NULL,
+        pasta,         "--foreground", "--quiet",     "--config-net",  "--no-map-gw",
+        "--tcp-ports", "none",         "--udp-ports", "none",          "--tcp-ns",
+        "none",        "--udp-ns",     "none",        "--dns-forward", RESOLVER,
+        "--pid",       fifo,           "--netns",     network,         NULL,
     };
     g_auto(Fd) complaints = memfd_create("complaints", MFD_CLOEXEC);
     GPid pid = 0;

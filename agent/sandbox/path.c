@@ -35,16 +35,11 @@ bool path_check_showable(const char *path, GError **error)
         const char *what;
         bool parts_too;
     } hidden[] = {
-        {g_get_home_dir(), "the whole home folder"},
-        {config, "Pulsar's settings", true},
-        {state, "Pulsar's records", true},
-        {homes, "the homes of other sandboxes", true},
-        {sessions, "the sockets of your session"},
-        {"/tmp", "the sockets in /tmp"},
-        {"/run/dbus", "the system's sockets"},
-        {"/proc", "your other processes", true},
-        {"/var/log/journal", "the journal"},
-        {"/var/lib/systemd/coredump", "stored cores"},
+        {g_get_home_dir(), "the whole home folder"}, {config, "Pulsar's settings", true},
+        {state, "Pulsar's records", true},           {homes, "the homes of other sandboxes", true},
+        {sessions, "the sockets of your session"},   {"/tmp", "the sockets in /tmp"},
+        {"/run/dbus", "the system's sockets"},       {"/proc", "your other processes", true},
+        {"/var/log/journal", "the journal"},         {"/var/lib/systemd/coredump", "stored cores"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(hidden); i++) {
         g_autofree char *real = path_resolve(hidden[i].path);

@@ -18,6 +18,6 @@ char *path_resolve(const char *path);
 GTree *path_tree_new(GDestroyNotify free_value);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): node is a declarator
-#define path_tree_each(node, tree) \
+#define path_tree_each(node, tree)                                                                 \
     for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node))
 // NOLINTEND(bugprone-macro-parentheses)

@@ -18,11 +18,28 @@ typedef enum {
 } PolicyLayer;
 
 /* The values of each key run from loose to tight. */
-typedef enum { SANDBOX_FULL_ACCESS, SANDBOX_WORKSPACE, SANDBOX_READ_ONLY } SandboxMode;
-typedef enum { NETWORK_OPEN, NETWORK_OFF } SandboxNetwork;
-typedef enum { PUSH_ALL, PUSH_BRANCHES, PUSH_OFF } SandboxPush;
+typedef enum {
+    SANDBOX_FULL_ACCESS,
+    SANDBOX_WORKSPACE,
+    SANDBOX_READ_ONLY
+} SandboxMode;
+typedef enum {
+    NETWORK_OPEN,
+    NETWORK_OFF
+} SandboxNetwork;
+typedef enum {
+    PUSH_ALL,
+    PUSH_BRANCHES,
+    PUSH_OFF
+} SandboxPush;
 
-typedef enum { POLICY_ENABLED, POLICY_MODE, POLICY_NETWORK, POLICY_PUSH, POLICY_KEYS } PolicyKey;
+typedef enum {
+    POLICY_ENABLED,
+    POLICY_MODE,
+    POLICY_NETWORK,
+    POLICY_PUSH,
+    POLICY_KEYS
+} PolicyKey;
 
 typedef struct {
     char *name; /* an absolute path, or a variable's name */

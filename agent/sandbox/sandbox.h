@@ -25,7 +25,7 @@ struct Sandbox {
     const Policy *policy;
     const Agent *agent; /* NULL for a plain command */
     SandboxSay say;
-    char *home; /* the user's, and the path of the one inside; free of symlinks */
+    char *home;           /* the user's, and the path of the one inside; free of symlinks */
     GString *git_config;  /* the text of git's global configuration inside */
     GPtrArray *git_files; /* the paths of git's configuration files in the project */
     bool swept;           /* for endings: git is safe to run in the project */

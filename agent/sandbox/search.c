@@ -57,7 +57,8 @@ static bool is_folder(Fd parent, const struct dirent64 *entry)
 
 static bool queue_subfolders(Searcher *searcher, const char *folder)
 {
-    g_auto(Fd) fd = openat(searcher->top_fd, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    g_auto(Fd) fd =
+        openat(searcher->top_fd, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     _Alignas(struct dirent64) char block[32768];
     ssize_t size = -1;
     while (fd >= 0 && (size = getdents64(fd, block, sizeof block)) > 0) {
@@ -116,7 +117,7 @@ Search *search_new(const char *top, const char *git_dir, GError **error)
 {
     g_autoptr(Search) search = g_new(Search, 1);
     *search = (Search){g_ptr_array_new_with_free_func(g_free),
-                   g_array_new(false, false, sizeof(Unlocked))};
+                       g_array_new(false, false, sizeof(Unlocked))};
 
     struct stat status;
     if (lstat(top, &status) == 0 && S_ISDIR(status.st_mode) &&

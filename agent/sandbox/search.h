@@ -10,8 +10,8 @@ typedef struct {
     GArray *unlocked;
 } Search;
 
-/* Searches @top, but not the objects of @git_dir (or NULL). Folders that their owner may not enter could hide one, so they
- * are opened up until the result is freed. */
+/* Searches @top, but not the objects of @git_dir (or NULL). Folders that their owner may not enter
+ * could hide one, so they are opened up until the result is freed. */
 Search *search_new(const char *top, const char *git_dir, GError **error);
 void search_free(Search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)

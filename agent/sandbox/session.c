@@ -106,9 +106,11 @@ static int run_inside(Sandbox *sandbox, const char *folder, char **command, cons
 static int run_watched(const Session *session, const Agent *agent, char **argv, const char *report,
                        GError **error)
 {
-    g_autoptr(Sandbox) sandbox = sandbox_new(session->project, session->policy, agent, session->say);
-    Watch *watch =
-        project_check(session->project, error) ? watch_begin(sandbox, session->folder, error) : NULL;
+    g_autoptr(Sandbox) sandbox =
+        sandbox_new(session->project, session->policy, agent, session->say);
+    Watch *watch = project_check(session->project, error)
+                       ? watch_begin(sandbox, session->folder, error)
+                       : NULL;
     int status = watch ? run_inside(sandbox, session->folder, argv, report, error) : -1;
     if (status < 0)
         g_prefix_error(error, "cannot start the sandbox: ");

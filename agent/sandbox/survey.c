@@ -12,9 +12,9 @@
 #define CONFIG_LIMIT ((size_t)4 * 1024 * 1024)
 
 static const char *const agent_settings[] = {
-    ".claude",       ".mcp.json",      ".codex",          ".gemini",
-    ".opencode",     "opencode.json",  "opencode.jsonc",  ".aider.conf.yml",
-    POLICY_REPOSITORY_FILE,
+    ".claude",        ".mcp.json",       ".codex",
+    ".gemini",        ".opencode",       "opencode.json",
+    "opencode.jsonc", ".aider.conf.yml", POLICY_REPOSITORY_FILE,
 };
 
 typedef struct {
@@ -46,7 +46,8 @@ static void hold(Survey *survey, MarkKind kind, const char *path, const char *de
     if (is_root || !path_is_within(path, survey->root))
         return;
     GPtrArray *files = survey->sandbox->git_files;
-    if (kind == MARK_GIT_CONFIG && !g_ptr_array_find_with_equal_func(files, path, g_str_equal, NULL))
+    if (kind == MARK_GIT_CONFIG &&
+        !g_ptr_array_find_with_equal_func(files, path, g_str_equal, NULL))
         g_ptr_array_add(files, g_strdup(path));
     if (!is_writable_inside(survey, path))
         return;
@@ -57,9 +58,9 @@ static void hold(Survey *survey, MarkKind kind, const char *path, const char *de
     if (kind != MARK_HELD)
         return;
     /* Folders in it may have been pinned on the way to something else. */
-    path_tree_each (node, survey->sandbox->mounts)
-        if (path_is_within(g_tree_node_key(node), path))
-            ((Mount *)g_tree_node_value(node))->kind = MOUNT_READ_ONLY;
+    path_tree_each(node, survey->sandbox->mounts) if (path_is_within(g_tree_node_key(node), path))(
+        (Mount *)g_tree_node_value(node))
+        ->kind = MOUNT_READ_ONLY;
 }
 
 /* Follows @path as the kernel would, and holds each step that is in the project: the last as
@@ -191,7 +192,8 @@ static bool is_listed_submodule(const Survey *survey, const char *checkout)
         if (!text)
             continue;
         g_autofree char *path = g_regex_escape_string(checkout + strlen(parent) + 1, -1);
-        g_autofree char *line = g_strconcat("(?m)^\\s*(?i:path)\\s*=\\s*\"?", path, "\"?\\s*$", NULL);
+        g_autofree char *line =
+            g_strconcat("(?m)^\\s*(?i:path)\\s*=\\s*\"?", path, "\"?\\s*$", NULL);
         if (g_regex_match_simple(line, text, G_REGEX_RAW, 0))
             return true;
     }

@@ -13,21 +13,46 @@
 
 /* Of /var, only what describes the installed software. */
 static const char *const system_folders[] = {
-    "/usr", "/etc", "/opt", "/sys", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
-    "/nix/store", "/var/opt", "/var/usrlocal", "/var/lib/alternatives", "/var/lib/dpkg",
-    "/var/lib/pacman", "/var/lib/rpm",
+    "/usr",          "/etc",
+    "/opt",          "/sys",
+    "/bin",          "/sbin",
+    "/lib",          "/lib32",
+    "/lib64",        "/libx32",
+    "/nix/store",    "/var/opt",
+    "/var/usrlocal", "/var/lib/alternatives",
+    "/var/lib/dpkg", "/var/lib/pacman",
+    "/var/lib/rpm",
 };
 
 static const char *const harmless_variables[] = {
-    "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LC_*", "TZ", "TERM", "TERM_PROGRAM*",
-    "COLORTERM", "COLORFGBG", "NO_COLOR", "EDITOR", "VISUAL", "PAGER", "GIT_AUTHOR_*",
-    "GIT_COMMITTER_*", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "?SAN_OPTIONS",
-    "UBSAN_OPTIONS", NULL,
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "LANG",
+    "LANGUAGE",
+    "LC_*",
+    "TZ",
+    "TERM",
+    "TERM_PROGRAM*",
+    "COLORTERM",
+    "COLORFGBG",
+    "NO_COLOR",
+    "EDITOR",
+    "VISUAL",
+    "PAGER",
+    "GIT_AUTHOR_*",
+    "GIT_COMMITTER_*",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "?SAN_OPTIONS",
+    "UBSAN_OPTIONS",
+    NULL,
 };
 
 static const char *const proxy_variables[] = {
-    "http_proxy", "https_proxy", "all_proxy", "no_proxy",
-    "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", NULL,
+    "http_proxy",  "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY",
+    "HTTPS_PROXY", "ALL_PROXY",   "NO_PROXY",  NULL,
 };
 
 static bool matches_any(const char *const *globs, const char *name)
@@ -45,7 +70,8 @@ static bool passes(const Sandbox *sandbox, const char *name, const char *value)
         if (g_pattern_match_simple(((const PolicyGrant *)granted->pdata[i])->name, name))
             return true;
     const AgentKind *kind = sandbox->agent ? sandbox->agent->kind : NULL;
-    return matches_any(harmless_variables, name) || (kind && matches_any(kind->own_variables, name)) ||
+    return matches_any(harmless_variables, name) ||
+           (kind && matches_any(kind->own_variables, name)) ||
            (matches_any(proxy_variables, name) && !strchr(value, '@'));
 }
 

@@ -11,7 +11,12 @@
 #define BEGIN "# >>> pulsar agent sandbox wrap >>>"
 #define END "# <<< pulsar agent sandbox wrap <<<"
 
-typedef enum { SHELL_BASH, SHELL_ZSH, SHELL_FISH, SHELL_COUNT } Shell;
+typedef enum {
+    SHELL_BASH,
+    SHELL_ZSH,
+    SHELL_FISH,
+    SHELL_COUNT
+} Shell;
 
 static const char *const shell_names[] = {"bash", "zsh", "fish"};
 
@@ -30,9 +35,9 @@ static void append_functions(GString *out, const Settings *settings, Shell shell
     g_autofree char *program = paths_program(PROGRAM_PULSAR);
     g_autofree char *pulsar = g_shell_quote(program);
     g_string_append_printf(out,
-                           shell == SHELL_FISH
-                               ? BEGIN "\nif status is-interactive; and test -x %s\n"
-                               : BEGIN "\nif [[ $- == *i* && -x %s ]]; then\n",
+                           shell == SHELL_FISH ? BEGIN
+                               "\nif status is-interactive; and test -x %s\n"
+                                               : BEGIN "\nif [[ $- == *i* && -x %s ]]; then\n",
                            pulsar);
     g_auto(GStrv) names = agent_names(settings);
     for (char **name = names; *name; name++) {

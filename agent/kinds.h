@@ -46,15 +46,15 @@ typedef struct {
     const char *mcp_files[4]; /* it reads them all; the first there is edited, else the last made */
     McpForm mcp_form;
 
+    PackageKind package_kind;
+    const char *package;
+
     /* For its sandbox. Names are in its home. */
     const char *settings[4];          /* copied in, as the MCP files are */
     const char *extensions[9];        /* mounted read-only, as the guide and skills are */
     AgentPlace login_place;           /* if not its home */
     const char *logins[4];            /* copied in and back */
     const char *const *own_variables; /* globs */
-
-    PackageKind package_kind;
-    const char *package;
 } AgentKind;
 
 /* In order of preference, ended by an entry with no name. */

@@ -8,6 +8,7 @@ from testbed import TESTER, Bed, npm
 
 BARE = Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev",
                "true")
+TARGETS = {"bare bubblewrap": 0.25, "`codex sandbox`": 2.0}
 FILL = """
 import os, sys
 for number in range(int(sys.argv[1])):
@@ -39,6 +40,6 @@ def sandbox_start(bed: Bed) -> Iterator[Comparison]:
         yield Comparison(f"Run a command in the sandbox, {name}", sandbox(folder, "workspace"),
                          {"bare bubblewrap": BARE,
                           "`codex sandbox`": Command(codex, "sandbox", "true", cwd=folder)},
-                         {"bare bubblewrap": 0.25, "`codex sandbox`": 2} if folder == small else None)
+                         TARGETS if folder == small else None)
     yield Comparison("The same, read-only", sandbox(large, "read-only"), {"bare bubblewrap": BARE},
                      None)

@@ -71,7 +71,7 @@ def test_crash_hand_off_sees_its_report_and_no_other(work, flags):
 def test_agent_gets_its_own_credentials_and_home_only(work):
     work.write("~/.codex/auth.json", '{"token": "codex"}')
     keys = {"ANTHROPIC_API_KEY": "a", "OPENAI_API_KEY": "o"}
-    look = "echo $ANTHROPIC_API_KEY$OPENAI_API_KEY; grep -rh --exclude-dir=src token ~ || true; touch ~/seen"
+    look = "echo $ANTHROPIC_API_KEY$OPENAI_API_KEY; grep -rh --exclude-dir=src token ~; >~/seen"
     assert agent(work, look, env=keys).stdout == 'a\n{"token": "old"}\n'
     assert agent(work, f"test ! -e ~/seen; {look}", "codex", env=keys).stdout == (
         'o\n{"token": "codex"}\n')

@@ -3,4 +3,5 @@ configure_file(
   output: 'SKILL.md',
   copy: true,
   install_dir: private_datadir / 'skills/crash-triage',
+  install_mode: 'r--r--r--',
 )

@@ -264,7 +264,7 @@ static bool undo_at(Receipt *receipt, size_t index, Say say, GError **error)
     const json_t *item = json_array_get(receipt->made, index);
     const ItemKind *kind = kind_of(item);
     bool is_intact = kind->is_intact(item);
-    if (is_intact && !kind->undo(item, error))
+    if (!(is_intact ? kind->undo(item, error) : registration_is_readable(item, error)))
         return false;
     if (say && kind->noun)
         say(is_intact ? "Removed %s %s" : "Skipped %s %s: it has been changed or removed since",

@@ -38,8 +38,12 @@ static const char *empty_text(const char *file)
 /* A file that is missing or blank reads as one with no settings. */
 static char *read_settings(const char *file, GError **error)
 {
-    if (access(file, F_OK) < 0 && errno == ENOENT)
-        return g_strdup(empty_text(file));
+    if (access(file, F_OK) < 0 && errno == ENOENT) {
+        if (!g_file_test(file, G_FILE_TEST_IS_SYMLINK))
+            return g_strdup(empty_text(file));
+        fail(error, PULSAR_ERROR_INVALID, "%s is a link to a file that is missing", file);
+        return NULL;
+    }
     size_t size = 0;
     g_autofree char *text = file_read(file, SETTINGS_LIMIT, &size, error);
     if (text && strlen(text) != size) {
@@ -59,7 +63,9 @@ static json_t *current_entry(const char *file, const char *section, GError **err
         return NULL;
     if (is_toml(file)) {
         g_autofree char *lines = toml_table_lines(text, TOML_TABLE);
-        if (toml_assigns(text, section))
+        if (!toml_is_complete(text))
+            fail(error, PULSAR_ERROR_INVALID, "%s ends inside a string, array or table", file);
+        else if (toml_assigns(text, section))
             fail(error, PULSAR_ERROR_INVALID,
                  "%s has %s as an inline table; give each server a [%s.NAME] section", file,
                  section, section);
@@ -242,6 +248,17 @@ static bool edit(const json_t *item, Change change, GError **error)
 bool registration_make(const json_t *item, GError **error)
 {
     return edit(item, with_entry, error);
+}
+
+bool registration_is_readable(const json_t *item, GError **error)
+{
+    const char *section = json_get_text(item, "section");
+    g_autoptr(GError) fault = NULL;
+    if (!section || access(json_get_text(item, "path"), F_OK) < 0 ||
+        registration_exists_in(section, json_get_text(item, "path"), &fault) || !fault)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return false;
 }
 
 bool registration_is_intact(const json_t *item)

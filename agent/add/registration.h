@@ -19,6 +19,9 @@ bool registration_exists_in(const char *section, const char *file, GError **erro
 json_t *registration_plan_entry(const char *item_kind, const char *file, const char *section,
                                 json_t *entry);
 
+/* False if @item is an entry in a file that cannot be understood, and so may well be there. */
+bool registration_is_readable(const json_t *item, GError **error);
+
 bool registration_make(const json_t *item, GError **error);
 bool registration_is_intact(const json_t *item);
 bool registration_undo(const json_t *item, GError **error);

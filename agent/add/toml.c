@@ -1,9 +1,12 @@
 #include "agent/add/toml.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 typedef struct {
     char *text;
     char *path; /* of the table it opens or the key it is part of; NULL if blank or a comment */
     bool is_header;
+    bool is_continued;
 } Line;
 
 static void line_clear(void *data)
@@ -18,6 +21,11 @@ typedef struct {
     const char *quote;
     int brackets;
 } Open;
+
+static bool is_open(const Open *open)
+{
+    return open->quote || open->brackets > 0;
+}
 
 static const char *quote_at(const char *at)
 {
@@ -37,7 +45,8 @@ static void scan_line(const char *at, Open *open)
             open->quote = quote_at(at);
             step = open->quote ? strlen(open->quote) : 1;
         } else if (strncmp(at, open->quote, strlen(open->quote)) == 0) {
-            step = strlen(open->quote);
+            /* A long string may end in quotes of its own. */
+            step = open->quote[1] ? strspn(at, open->quote) : 1;
             open->quote = NULL;
         } else if (*at == '\\' && at[1] && *open->quote == '"') {
             step = 2;
@@ -69,9 +78,12 @@ static GArray *split_lines(const char *text)
     const char *key = NULL;
     Open open = {0};
     for (char **each = texts; *each; each++) {
-        const char *start = *each + strspn(*each, " \t\r");
+        const char *start = *each;
+        if (g_str_has_prefix(start, BYTE_ORDER_MARK))
+            start += strlen(BYTE_ORDER_MARK);
+        start += strspn(start, " \t\r");
         Line line = {.text = g_strdup(*each)};
-        if (open.quote || open.brackets > 0) {
+        if (is_open(&open)) {
             line.path = g_strdup(key);
         } else if (*start && *start != '#') {
             line.is_header = *start == '[';
@@ -79,6 +91,7 @@ static GArray *split_lines(const char *text)
             table = line.is_header ? line.path : table;
         }
         scan_line(start, &open);
+        line.is_continued = is_open(&open);
         g_array_append_val(lines, line);
     }
     return lines;
@@ -101,6 +114,12 @@ char *toml_table_lines(const char *text, const char *table)
             g_string_append_printf(found, "%s%s", found->len ? "\n" : "", g_strstrip(line->text));
     }
     return g_string_free(found, false);
+}
+
+bool toml_is_complete(const char *text)
+{
+    g_autoptr(GArray) lines = split_lines(text);
+    return !lines->len || !g_array_index(lines, Line, lines->len - 1).is_continued;
 }
 
 bool toml_assigns(const char *text, const char *key)

@@ -15,3 +15,6 @@ bool toml_assigns(const char *text, const char *key);
 /* Removing the table that was appended gives the first text back. */
 char *toml_append(const char *text, const char *lines);
 char *toml_remove(const char *text, const char *table);
+
+/* False if a value is still open at the end, and would swallow what is appended. */
+bool toml_is_complete(const char *text);

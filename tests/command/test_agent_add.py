@@ -83,6 +83,7 @@ def test_add_connects_once_and_remove_undoes_it(pulsar, home, native, name, entr
     ("codex", 'model = "m" # mine\n[mcp_servers.pulsar-editor]\ncommand = "x"'),
     ("codex", 'model = "m"\r\n\r\n[mcp_servers]\r\nother = { command = "x" }\r\n'),
     ("codex", 'notes = """\n[mcp_servers.pulsar]\n"""\nlist = [\n  ["a"], # ]\n]\n\n\n'),
+    ("codex", 'quoted = ["""say "hi"""", "["]\n'),
     ("codex", ""),
 ])
 def test_every_other_byte_of_the_settings_is_kept(pulsar, home, native, name, text):
@@ -100,6 +101,7 @@ def test_every_other_byte_of_the_settings_is_kept(pulsar, home, native, name, te
     ("opencode", ".config/opencode/opencode.jsonc", '{"mcp": {"pul\\u0073ar": {}}} // mine'),
     ("codex", FILES["codex"], '[ mcp_servers . "pulsar" ]\ncommand = "mine"\n'),
     ("codex", FILES["codex"], '[mcp_servers]\npulsar = { command = "mine" }\n'),
+    ("codex", FILES["codex"], '\ufeff[mcp_servers.pulsar]\ncommand = "mine"\n'),
     ("codex", FILES["codex"], 'mcp_servers.pulsar.command = "mine"\n'),
 ])
 def test_what_the_user_has_is_never_replaced(pulsar, home, native, name, file, text):
@@ -125,6 +127,7 @@ def test_no_link_hides_a_file_of_the_users(pulsar, home, native):
     ("claude", '{"mcpServers": []}', "not an object"),
     ("gemini", "{\0}\0", "UTF-16"),
     ("codex", 'mcp_servers = { other = { command = "x" } }\n', "inline table"),
+    ("codex", 'keys = [\n"sk-private",\n', "ends inside"),
 ])
 def test_settings_that_cannot_be_edited_are_left_alone(pulsar, home, native, name, text, message):
     file = put(home / FILES[name], text)
@@ -159,6 +162,25 @@ def test_settings_kept_in_a_dotfiles_folder_stay_there(pulsar, home, native):
     (home / FILES["claude"]).symlink_to(kept)
     pulsar("agent", "add", "claude")
     assert "pulsar" in json.loads(kept.read_text())["mcpServers"]
+
+
+def test_a_link_to_missing_settings_is_not_replaced(pulsar, home, native):
+    (home / FILES["claude"]).symlink_to("unmounted/claude.json")
+    assert "is a link" in pulsar("agent", "add", "claude", check=False).stderr
+    assert (home / FILES["claude"]).is_symlink()
+
+
+def test_remove_waits_for_broken_settings_to_be_repaired(pulsar, home, native):
+    before = snapshot(home)
+    pulsar("agent", "add", "gemini")
+    file = home / FILES["gemini"]
+    sound = file.read_text()
+    file.write_text(sound + "oops")
+    result = pulsar("agent", "remove", "gemini", check=False)
+    assert result.returncode == 1 and "not valid JSON" in result.stderr
+    file.write_text(sound)
+    pulsar("agent", "remove", "gemini")
+    assert snapshot(home) == before
 
 
 def test_moved_folders_are_followed_and_passed_to_the_server(pulsar, home, native):

@@ -60,21 +60,41 @@ static char **ask_shell(const char *option)
     return g_strv_builder_end(variables);
 }
 
-static char **login_environment(Login *login)
+static char **probe_environment(void)
 {
     /* Interactive first: version managers install themselves in .bashrc and .zshrc. But such a
      * file may hang or become tmux, and csh takes -l only by itself. */
     static const char *const options[] = {"-lic", "-lc", "-c"};
 
-    if (login->environment)
-        return login->environment;
-    login->environment = g_new0(char *, 1);
-    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-        if (*login->environment || g_getenv(PROBE_VARIABLE))
-            break;
-        g_strfreev(login->environment);
-        login->environment = ask_shell(options[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(options) && !g_getenv(PROBE_VARIABLE); i++) {
+        g_auto(GStrv) environment = ask_shell(options[i]);
+        if (*environment)
+            return g_steal_pointer(&environment);
     }
+    return g_new0(char *, 1);
+}
+
+/* Start-up files are slow, and some start daemons, so all of a process's searches share an answer.
+ */
+static char **recent_environment(void)
+{
+    static GMutex mutex;
+    static char **environment;
+    static int64_t asked;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&mutex);
+
+    if (!environment || g_get_monotonic_time() - asked >= G_TIME_SPAN_MINUTE) {
+        g_strfreev(environment);
+        asked = g_get_monotonic_time();
+        environment = probe_environment();
+    }
+    return g_strdupv(environment);
+}
+
+static char **login_environment(Login *login)
+{
+    if (!login->environment)
+        login->environment = recent_environment();
     return login->environment;
 }
 

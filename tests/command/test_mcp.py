@@ -181,3 +181,11 @@ def test_memory_and_descriptors_stay_flat(environment):
         assert server.wait(30) == 0
     assert late_files == early_files
     assert sanitized or late_kib - early_kib < 256
+
+
+def test_calls_share_one_run_of_the_login_shell(talk, home):
+    put(home / ".profile", 'echo ran >>"$HOME/runs"\n')
+    answers = talk(call("agent_status"), call("doctor", checks=["terminal", "agent"]),
+                   call("agent_status"))
+    assert [answer["result"]["isError"] for answer in answers] == [False] * 3
+    assert (home / "runs").read_text() == "ran\n"

@@ -81,8 +81,8 @@ static bool visit(FTS *walk, FTSENT *file, Area area, const AreaVisitor *visitor
     if (failed && file->fts_errno != ENOENT)
         visitor->unreadable(path, file->fts_errno, visitor->data);
     return failed || S_ISSOCK(file->fts_statp->st_mode) ||
-           visitor->found(node_read(path, file->fts_accpath, file->fts_statp), file->fts_accpath,
-                          visitor->data, error);
+           visitor->found(&(AreaFile){path, file->fts_accpath, file->fts_statp}, visitor->data,
+                          error);
 }
 
 bool area_walk(Area area, const Account *user, const AreaVisitor *visitor, GError **error)

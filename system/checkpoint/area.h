@@ -21,9 +21,16 @@ char *area_base(Area area, const Account *user);
 /* Whose rights the area is read and written with: NULL for root's. */
 const Account *area_account(Area area, const Account *user);
 
+/* Valid only during the visit. */
 typedef struct {
-    /* Takes @node. @access opens the file until this returns. False ends the walk. */
-    bool (*found)(Node *node, const char *access, void *data, GError **error);
+    const char *path;   /* from the area's base */
+    const char *access; /* opens it */
+    const struct stat *status;
+} AreaFile;
+
+typedef struct {
+    /* False ends the walk. */
+    bool (*found)(const AreaFile *file, void *data, GError **error);
 
     /* What is in or at @path could not be listed, with errno @number. */
     void (*unreadable)(const char *path, int number, void *data);

@@ -45,9 +45,9 @@ static bool has_contents(int fd, const char *contents, uint64_t size)
     return true;
 }
 
-static bool compare_node(Node *found, const char *access, void *data, G_GNUC_UNUSED GError **error)
+static bool compare_node(const AreaFile *file, void *data, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(Node) live = found;
+    g_autoptr(Node) live = node_read(file->path, file->access, file->status);
     Comparing *comparing = data;
     const Node *saved = g_hash_table_lookup(comparing->unseen, live->path);
     if (!saved) {
@@ -59,7 +59,8 @@ static bool compare_node(Node *found, const char *access, void *data, G_GNUC_UNU
 
     Change change = {CHANGE_CHANGED, .saved = saved, .differences = node_compare(saved, live)};
     if (live->size > 0) {
-        g_auto(Fd) fd = open(access, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+        g_auto(Fd) fd =
+            open(file->access, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
         change.unreadable = fd < 0;
         if (fd >= 0 && !(change.differences & (DIFFERS_TYPE | DIFFERS_CONTENT)) &&
             !has_contents(fd, checkpoint_contents(comparing->checkpoint, saved), saved->size))

@@ -14,12 +14,10 @@ typedef struct {
     GPtrArray *skipped;
 } Saving;
 
-static bool add_size(Node *found, G_GNUC_UNUSED const char *access, void *data,
-                     G_GNUC_UNUSED GError **error)
+static bool add_size(const AreaFile *file, void *data, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(Node) node = found;
     uint64_t *total = data;
-    *total += node->size;
+    *total += S_ISREG(file->status->st_mode) ? (uint64_t)file->status->st_size : 0;
     return *total <= (uint64_t)SAVE_HOME_MOST_MB * 1000 * 1000;
 }
 
@@ -46,18 +44,18 @@ static void note_skipped(const char *path, int number, void *data)
     g_ptr_array_add(saving->skipped, g_strdup_printf("%s: %s", whole, g_strerror(number)));
 }
 
-static bool save_node(Node *found, const char *access, void *data, GError **error)
+static bool save_node(const AreaFile *file, void *data, GError **error)
 {
-    g_autoptr(Node) node = found;
     Saving *saving = data;
     GHashTable *only = saving->request->only;
-    g_autofree char *whole = only ? g_build_filename(saving->base, node->path, NULL) : NULL;
+    g_autofree char *whole = only ? g_build_filename(saving->base, file->path, NULL) : NULL;
     if (only && !g_hash_table_contains(only, whole))
         return true;
+    g_autoptr(Node) node = node_read(file->path, file->access, file->status);
     if (node->size == 0)
         return store_add(saving->draft, saving->area, node, -1, error);
 
-    g_auto(Fd) fd = open(access, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    g_auto(Fd) fd = open(file->access, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd >= 0)
         return store_add(saving->draft, saving->area, node, fd, error);
     if (errno != ENOENT && only)

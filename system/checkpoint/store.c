@@ -17,6 +17,7 @@
 #define UNFINISHED STORE_FOLDER "/.unfinished"
 #define ABOUT_MOST ((size_t)1 << 20)
 #define BUFFER_BYTES ((size_t)256 << 10)
+#define WRITE_OUT_BYTES (16 * BUFFER_BYTES)
 
 struct Draft {
     int data;
@@ -229,8 +230,8 @@ static bool flush(Draft *draft, GError **error)
     if (!fd_write_all(draft->data, draft->buffer, draft->buffered))
         return fail_writing(error);
     /* The disk works while the walk goes on, so that little is left for the final sync. */
-    (void)sync_file_range(draft->data, (off_t)draft->written, (off_t)draft->buffered,
-                          SYNC_FILE_RANGE_WRITE);
+    if (draft->written % WRITE_OUT_BYTES == 0)
+        (void)sync_file_range(draft->data, 0, (off_t)draft->written, SYNC_FILE_RANGE_WRITE);
     draft->checksum = lzma_crc64((const uint8_t *)draft->buffer, draft->buffered, draft->checksum);
     draft->written += draft->buffered;
     draft->buffered = 0;
@@ -254,7 +255,9 @@ bool store_add(Draft *draft, Area area, Node *node, int fd, GError **error)
     }
     node->size = draft->written + draft->buffered - node->offset;
     draft->files += !S_ISDIR(node->mode);
-    g_variant_builder_add_value(&draft->nodes[area], node_pack(node));
+    GVariant *packed = node_pack(node);
+    (void)g_variant_get_data(packed); /* flattens it, and frees its parts */
+    g_variant_builder_add_value(&draft->nodes[area], packed);
     return true;
 }
 

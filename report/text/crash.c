@@ -13,7 +13,7 @@
 #define COMMAND_MOST 800
 #define SENTENCE_MOST 300
 #define LIST_MOST 8
-#define REGISTERS_IN_ROW 4
+#define REGISTERS_IN_ROW 3
 
 static void append_member(GString *out, const char *before, const json_t *object, const char *key,
                           const char *after)

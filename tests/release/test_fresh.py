@@ -22,13 +22,15 @@ SUDO_USER = """
 def shell(request, bundle, layer):
     """Runs a script in a new clone, as root or as a user with sudo."""
     suite, user = request.param.split("-")
-    root = debian_root(suite, ["git"])
+    # A copy, since a bed's overlay on top of another would put wrong paths in cores.
+    root = layer / "root"
+    run("cp", "--archive", debian_root(suite, ["git"]), root, timeout=HOUR)
     # Behind a mirror or proxy, npm must trust the certificates that this machine trusts.
     if Path("/", AUTHORITIES).exists():
-        shutil.copytree(Path("/", AUTHORITIES), layer / "upper" / AUTHORITIES)
+        shutil.copytree(Path("/", AUTHORITIES), root / AUTHORITIES, dirs_exist_ok=True)
 
     def as_user(name, script):
-        command = in_root(root, layer, "su", "--login", name, "--command", f"set -e\n{script}",
+        command = in_root(root, None, "su", "--login", name, "--command", f"set -e\n{script}",
                           binds={bundle.parent: "/mnt"}, network=True)
         return run(*command, timeout=HOUR).stdout
 

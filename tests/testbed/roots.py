@@ -12,10 +12,15 @@ from .process import PATH, Word, run, words
 ENTER = """
 root=$1 layer=$2
 shift 2
-mkdir -p "$layer/upper" "$layer/work" "$layer/root"
-cd "$layer"
-mount -t overlay root -o "lowerdir=$root,upperdir=upper,workdir=work" root
-cd root
+if [ "$layer" ]; then
+    mkdir -p "$layer/upper" "$layer/work" "$layer/root"
+    cd "$layer"
+    mount -t overlay root -o "lowerdir=$root,upperdir=upper,workdir=work" root
+    cd root
+else
+    mount --bind "$root" "$root"
+    cd "$root"
+fi
 mount -t proc proc proc
 mount --bind -o ro proc/sys proc/sys
 mount --rbind /dev dev
@@ -52,15 +57,16 @@ def debian_root(suite: str, packages: Sequence[str] = (), options: Sequence[str]
     return cached(f"roots/{suite}-{key}", bootstrap) / "root"
 
 
-def in_root(root: Path, layer: Path, *argv: Word, binds: dict[Path, str] | None = None,
+def in_root(root: Path, layer: Path | None, *argv: Word, binds: dict[Path, str] | None = None,
             network: bool = False) -> list[str]:
     """The command line that runs `argv` as root in `root`, with an almost empty environment.
 
     Changes are kept in the folder `layer` (as layer/upper/...), where a later call finds them.
+    With no layer they are made in `root`, which must then be a copy.
     `binds` maps the host's folders to paths inside.
     """
     pairs = [str(path) for pair in (binds or {}).items() for path in pair]
     return words("env", "-i", f"PATH={PATH}", "HOME=/root", "LANG=C.UTF-8",
                  "unshare", "--mount", "--pid", "--uts", "--ipc", *([] if network else ["--net"]),
-                 "--fork", "--kill-child", "sh", "-ec", ENTER, "sh", root, layer, *pairs, "--",
-                 *argv)
+                 "--fork", "--kill-child", "sh", "-ec", ENTER, "sh", root, layer or "", *pairs,
+                 "--", *argv)

@@ -12,6 +12,8 @@
 #include "base/error.h"
 
 #define ENTER_RIGHTS (S_IRUSR | S_IXUSR)
+#define WORTH_SHARING 256
+#define MOST_THREADS 8
 
 typedef struct {
     char *path;
@@ -24,7 +26,9 @@ typedef struct {
     Fd top_fd;
     const char *objects; /* the project's own, relative to the top: big, and of no interest */
     dev_t counting;      /* a device whose folders have two links plus one for each subfolder */
-    GPtrArray *queue;    /* folders, relative to the top, each beginning with "." */
+    int failure;         /* an errno */
+    GMutex lock;         /* over @search and @shared */
+    GQueue shared;       /* folders, relative to the top, each beginning with "." */
 } Searcher;
 
 bool search_is_dot_git(const char *path)
@@ -55,7 +59,7 @@ static bool is_folder(Fd parent, const struct dirent64 *entry)
            S_ISDIR(status.st_mode);
 }
 
-static bool queue_subfolders(Searcher *searcher, const char *folder)
+static bool queue_subfolders(const Searcher *searcher, const char *folder, GQueue *queue)
 {
     g_auto(Fd) fd =
         openat(searcher->top_fd, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -67,34 +71,49 @@ static bool queue_subfolders(Searcher *searcher, const char *folder)
             at += entry->d_reclen;
             if (is_folder(fd, entry) && !g_str_equal(entry->d_name, ".") &&
                 !g_str_equal(entry->d_name, ".."))
-                g_ptr_array_add(searcher->queue, g_strconcat(folder, "/", entry->d_name, NULL));
+                g_queue_push_tail(queue, g_strconcat(folder, "/", entry->d_name, NULL));
         }
     }
     return size == 0;
 }
 
+static void unlock(Searcher *searcher, const char *folder, mode_t mode)
+{
+    if ((mode & ENTER_RIGHTS) == ENTER_RIGHTS)
+        return;
+    g_autofree char *path = absolute(searcher, folder, NULL);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&searcher->lock);
+    if (fchmodat(AT_FDCWD, path, mode | ENTER_RIGHTS, AT_SYMLINK_NOFOLLOW) == 0)
+        g_array_append_vals(searcher->search->unlocked, &(Unlocked){g_steal_pointer(&path), mode},
+                            1);
+}
+
+static void add_found(Searcher *searcher, char *path)
+{
+    g_mutex_lock(&searcher->lock);
+    g_ptr_array_add(searcher->search->found, path);
+    g_mutex_unlock(&searcher->lock);
+}
+
 /* False, with errno, if it could not be read. */
-static bool visit(Searcher *searcher, const char *folder)
+static bool visit(Searcher *searcher, const char *folder, GQueue *queue)
 {
     struct stat status;
     if (fstatat(searcher->top_fd, folder, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return false;
-    if ((status.st_mode & ENTER_RIGHTS) != ENTER_RIGHTS &&
-        fchmodat(searcher->top_fd, folder, status.st_mode | ENTER_RIGHTS, AT_SYMLINK_NOFOLLOW) == 0)
-        g_array_append_vals(searcher->search->unlocked,
-                            &(Unlocked){absolute(searcher, folder, NULL), status.st_mode}, 1);
+    unlock(searcher, folder, status.st_mode);
 
     if (has(searcher, folder, ".git"))
-        g_ptr_array_add(searcher->search->found, absolute(searcher, folder, ".git"));
+        add_found(searcher, absolute(searcher, folder, ".git"));
     if (!search_is_dot_git(folder) && has(searcher, folder, "HEAD") &&
         (has(searcher, folder, "commondir") ||
          (has(searcher, folder, "objects") && has(searcher, folder, "refs"))))
-        g_ptr_array_add(searcher->search->found, absolute(searcher, folder, NULL));
+        add_found(searcher, absolute(searcher, folder, NULL));
 
     /* Most files are in folders with no subfolder, and those need not be listed. */
     bool is_leaf = status.st_nlink == 2 && status.st_dev == searcher->counting;
     return is_leaf || g_strcmp0(folder + 1, searcher->objects) == 0 ||
-           queue_subfolders(searcher, folder);
+           queue_subfolders(searcher, folder, queue);
 }
 
 static dev_t counting_device(Fd fd)
@@ -113,34 +132,68 @@ static int compare_paths(const void *one, const void *other)
     return strcmp(*(char *const *)one, *(char *const *)other);
 }
 
+/* Takes folders from @queue, and adds their subfolders, until it is empty or has @most. */
+static void drain(Searcher *searcher, GQueue *queue, size_t most)
+{
+    while (queue->length && queue->length < most) {
+        g_autofree char *folder = g_queue_pop_head(queue);
+        /* What has gone, is another user's or has too long a path is closed to git as well. */
+        if (!visit(searcher, folder, queue) && errno != ENOENT && errno != ENOTDIR &&
+            errno != EACCES && errno != ENAMETOOLONG)
+            g_atomic_int_set(&searcher->failure, errno);
+    }
+}
+
+static void *work(void *data)
+{
+    Searcher *searcher = data;
+    for (;;) {
+        g_mutex_lock(&searcher->lock);
+        char *folder = g_queue_pop_head(&searcher->shared);
+        g_mutex_unlock(&searcher->lock);
+        if (!folder)
+            return NULL;
+        GQueue own = G_QUEUE_INIT;
+        g_queue_push_tail(&own, folder);
+        drain(searcher, &own, SIZE_MAX);
+    }
+}
+
+/* A small project is done before a thread is worth starting. */
+static void run(Searcher *searcher)
+{
+    g_queue_push_tail(&searcher->shared, g_strdup("."));
+    drain(searcher, &searcher->shared, WORTH_SHARING);
+    GThread *helpers[MOST_THREADS];
+    size_t count = searcher->shared.length ? MIN(g_get_num_processors(), MOST_THREADS) - 1 : 0;
+    for (size_t i = 0; i < count; i++)
+        helpers[i] = g_thread_new("search", work, searcher);
+    work(searcher);
+    for (size_t i = 0; i < count; i++)
+        g_thread_join(helpers[i]);
+}
+
 Search *search_new(const char *top, const char *git_dir, GError **error)
 {
     g_autoptr(Search) search = g_new(Search, 1);
     *search = (Search){g_ptr_array_new_with_free_func(g_free),
                        g_array_new(false, false, sizeof(Unlocked))};
-
-    struct stat status;
-    if (lstat(top, &status) == 0 && S_ISDIR(status.st_mode) &&
-        (status.st_mode & ENTER_RIGHTS) != ENTER_RIGHTS &&
-        chmod(top, status.st_mode | ENTER_RIGHTS) == 0)
-        g_array_append_vals(search->unlocked, &(Unlocked){g_strdup(top), status.st_mode}, 1);
-
-    g_auto(Fd) fd = open(top, O_PATH | O_CLOEXEC);
+    g_auto(Fd) fd = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autofree char *objects = git_dir && path_is_within(git_dir, top)
                                    ? g_strconcat(git_dir + strlen(top), "/objects", NULL)
                                    : NULL;
-    g_autoptr(GPtrArray) queue = g_ptr_array_new_with_free_func(g_free);
-    Searcher searcher = {search, top, fd, objects, counting_device(fd), queue};
-    if (fd >= 0)
-        g_ptr_array_add(queue, g_strdup("."));
-    while (queue->len) {
-        g_autofree char *folder = g_ptr_array_steal_index(queue, queue->len - 1);
-        /* What has gone, is another user's or has too long a path is closed to git as well. */
-        if (!visit(&searcher, folder) && errno != ENOENT && errno != ENOTDIR && errno != EACCES &&
-            errno != ENAMETOOLONG) {
-            fail_errno(error, errno, "cannot search %s%s", top, folder + 1);
-            return NULL;
-        }
+    Searcher searcher = {search, top, fd, objects, counting_device(fd)};
+    g_mutex_init(&searcher.lock);
+    struct stat status;
+    if (fstat(fd, &status) == 0) {
+        unlock(&searcher, ".", status.st_mode);
+        run(&searcher);
+    }
+    g_mutex_clear(&searcher.lock);
+
+    if (searcher.failure) {
+        fail_errno(error, searcher.failure, "cannot search %s", top);
+        return NULL;
     }
     g_ptr_array_sort(search->found, compare_paths);
     return g_steal_pointer(&search);

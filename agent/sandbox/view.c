@@ -1,6 +1,6 @@
 #include "agent/sandbox/view.h"
 
-#include <sys/stat.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "agent/add/receipt.h"
@@ -126,6 +126,13 @@ static void add_pulsar(Sandbox *sandbox)
     }
 }
 
+/* Each mount costs bubblewrap a reading of the whole mount table. */
+static bool has_entries(const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    return listing ? g_dir_read_name(listing) != NULL : errno == EACCES;
+}
+
 void view_add_system(Sandbox *sandbox)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(system_folders); i++) {
@@ -133,7 +140,7 @@ void view_add_system(Sandbox *sandbox)
         g_autofree char *target = g_file_read_link(folder, NULL);
         if (target)
             sandbox_mount(sandbox, MOUNT_LINK, target, folder);
-        else
+        else if (has_entries(folder))
             show(sandbox, folder);
     }
 

@@ -207,3 +207,8 @@ def test_project_that_is_its_own_hooks_folder_is_refused(work):
     work.host("git config core.hooksPath .")
     assert "folder of their own" in work.inside("touch pre-commit", check=False).stderr
     assert not work.path("pre-commit").exists()
+
+
+def test_every_repository_in_a_large_tree_is_found(work):
+    work.inside("for n in $(seq 600); do echo a/$n/b/.git; done | xargs mkdir -p")
+    assert len(set_aside(work)) == 600

@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ifaddrs.h>
+#include <linux/fib_rules.h>
 #include <linux/nsfs.h>
-#include <net/if.h>
-#include <net/route.h>
+#include <linux/rtnetlink.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -53,34 +53,45 @@ void network_add_resolver(Sandbox *sandbox)
     sandbox_mount(sandbox, MOUNT_TEXT, text->str, real);
 }
 
-static bool reject_ipv4(in_addr_t address, in_addr_t mask)
+/* A rule, because a route would not apply to a link-local address. */
+static bool prohibit(Fd netlink, uint8_t family, const void *address, uint8_t bits)
 {
-    struct rtentry route = {.rt_flags = RTF_UP | RTF_REJECT};
-    memcpy(&route.rt_dst, &(struct sockaddr_in){AF_INET, 0, {address}}, sizeof route.rt_dst);
-    memcpy(&route.rt_genmask, &(struct sockaddr_in){AF_INET, 0, {mask}}, sizeof route.rt_genmask);
-    g_auto(Fd) control = socket(AF_INET, SOCK_DGRAM, 0);
-    return ioctl(control, SIOCADDRT, &route) == 0 || errno == EEXIST;
+    size_t size = family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
+    struct {
+        struct nlmsghdr header;
+        struct fib_rule_hdr rule;
+        struct rtattr destination;
+        char address[sizeof(struct in6_addr)];
+    } request = {
+        {NLMSG_LENGTH(sizeof request.rule + RTA_LENGTH(size)), RTM_NEWRULE,
+         NLM_F_REQUEST | NLM_F_CREATE | NLM_F_ACK},
+        {.family = family, .dst_len = bits, .action = FR_ACT_PROHIBIT},
+        {RTA_LENGTH(size), FRA_DST},
+    };
+    memcpy(request.address, address, size);
+    struct {
+        struct nlmsghdr header;
+        struct nlmsgerr result;
+    } reply;
+    if (send(netlink, &request, request.header.nlmsg_len, 0) < 0 ||
+        recv(netlink, &reply, sizeof reply, 0) < 0)
+        return false;
+    errno = -reply.result.error;
+    return errno == 0;
 }
 
-static bool reject_ipv6(const struct in6_addr *address)
+static bool prohibit_all(const struct ifaddrs *addresses)
 {
-    struct in6_rtmsg route = {
-        .rtmsg_dst = *address, .rtmsg_dst_len = 128, .rtmsg_flags = RTF_UP | RTF_REJECT};
-    g_auto(Fd) control = socket(AF_INET6, SOCK_DGRAM, 0);
-    return ioctl(control, SIOCADDRT, &route) == 0 || errno == EEXIST;
-}
-
-static bool reject_all(const struct ifaddrs *addresses)
-{
+    g_auto(Fd) netlink = socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE);
     /* Multicast comes back to the host's own listeners. */
-    bool done = reject_ipv4(inet_addr("224.0.0.0"), inet_addr("240.0.0.0"));
+    bool done = prohibit(netlink, AF_INET, &(in_addr_t){inet_addr("224.0.0.0")}, 4);
     for (const struct ifaddrs *each = addresses; each && done; each = each->ifa_next) {
         const struct sockaddr_in *four = (const void *)each->ifa_addr;
         const struct sockaddr_in6 *six = (const void *)each->ifa_addr;
         if (four && four->sin_family == AF_INET)
-            done = reject_ipv4(four->sin_addr.s_addr, INADDR_BROADCAST);
+            done = prohibit(netlink, AF_INET, &four->sin_addr, 32);
         else if (six && six->sin6_family == AF_INET6)
-            done = reject_ipv6(&six->sin6_addr);
+            done = prohibit(netlink, AF_INET6, &six->sin6_addr, 128);
     }
     return done;
 }
@@ -95,7 +106,7 @@ static bool fence_off_host(Fd owner, Fd network, GError **error)
     pid_t child = fork();
     if (child == 0) {
         bool done = setns(owner, CLONE_NEWUSER) == 0 && setns(network, CLONE_NEWNET) == 0 &&
-                    reject_all(addresses);
+                    prohibit_all(addresses);
         _exit(done ? 0 : errno);
     }
     int status = W_EXITCODE(errno, 0);

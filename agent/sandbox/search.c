@@ -155,7 +155,7 @@ static void *work(void *data)
             return NULL;
         GQueue own = G_QUEUE_INIT;
         g_queue_push_tail(&own, folder);
-        drain(searcher, &own, SIZE_MAX);
+        drain(searcher, &own, G_MAXSIZE);
     }
 }
 

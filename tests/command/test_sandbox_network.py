@@ -25,6 +25,7 @@ END
 ip -batch - <<END
 address add 192.0.2.2/24 dev up0
 address add 2001:db8::2/64 dev up0 nodad
+address add fe80::2/64 dev up0 nodad
 link set up0 up
 route add default via 192.0.2.1
 route add default via 2001:db8::1
@@ -63,16 +64,15 @@ for name in sys.argv[1:]:
         if name.startswith("@"):
             (peer := socket.socket(socket.AF_UNIX)).connect("\\0" + name[1:])
         else:
-            peer = socket.socket(socket.AF_INET6 if ":" in name else socket.AF_INET)
-            peer.settimeout(30)
-            peer.connect((name, 8080))
+            peer = socket.create_connection((name, 8080), timeout=30)
         if peer.recv(5) == b"hello":
             print(name)
     except OSError:
         pass
 """
 OUTSIDE = [INTERNET, "2001:db8::1", "service.example"]
-HOST = ["127.0.0.1", "::1", "192.0.2.2", "2001:db8::2", "203.0.113.2", "2001:db8:1::2", "@desktop"]
+HOST = ["127.0.0.1", "::1", "192.0.2.2", "2001:db8::2", "203.0.113.2", "2001:db8:1::2",
+        "fe80::2%up0", "@desktop"]
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +96,7 @@ def test_internet_and_names_work_and_the_host_answers_at_none_of_its_addresses(v
 
 
 def test_routes_cannot_be_changed_from_inside(vm):
-    result = inside(vm, "--", "ip", "route", "del", "203.0.113.2", check=False)
+    result = inside(vm, "--", "ip", "rule", "del", "to", "203.0.113.2", check=False)
     assert "not permitted" in result.stderr
 
 

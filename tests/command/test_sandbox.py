@@ -219,7 +219,7 @@ def test_full_access_needs_a_yes(work):
 
 
 def test_missing_programs_are_named_and_nothing_runs(work):
-    work.host("mkdir ~/bin; ln -s /bin/sh /bin/touch $(command -v pulsar) ~/bin")
+    work.host("mkdir ~/bin; ln -s /bin/sh /bin/touch /bin/git $(command -v pulsar) ~/bin")
     only = {"PATH": f"{work.home}/bin"}
     assert "install the bubblewrap package" in work.inside("touch ran", env=only,
                                                            check=False).stderr

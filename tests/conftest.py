@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -14,6 +15,9 @@ LONGEST = {"corpus", "gnome", "model_agents", "model_container", "real_agents", 
 
 def pytest_configure(config):
     os.umask(0o022)
+    # A shell's background jobs ignore these, and every program under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def pytest_collection_modifyitems(items):

@@ -122,7 +122,7 @@ def test_core_path_is_confined(bed):
     fields = crash_fields(bed, bed.crash(victim()))
     bed.log({**fields, "COREDUMP_PID": 7777,
              "COREDUMP_FILENAME": "/var/lib/systemd/coredump/../../../../etc/passwd"})
-    assert "was not opened" in str(report(bed, 7777)["gaps"])
+    assert "not its own core" in str(report(bed, 7777)["gaps"])
 
 
 def test_shell_is_offered_this_boots_crashes(bed):

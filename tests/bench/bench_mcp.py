@@ -46,9 +46,11 @@ def mcp(bed: Bed) -> Iterator[Comparison]:
     pid = str(bed.crash(compile_victim(VICTIM, name="tiles")).pid)
     server = Server(bed)
 
-    def beside(tool: str, words: str, expect: str, **arguments: str) -> Comparison:
+    def beside(tool: str, words: str, expect: str, note: str = "",
+               **arguments: str) -> Comparison:
         command = Command("pulsar", *words.split(), "--json", expect=expect)
-        return Comparison(" ".join([f"MCP `{tool}`", *(f"with `{name}`" for name in arguments)]),
+        given = "".join(f" with `{name}`" for name in arguments)
+        return Comparison(f"MCP `{tool}`{given}{note}",
                           lambda: server.call(tool, **arguments), {"The command": command}, 1.0)
 
     yield beside("report", f"report --crash {pid}", "tiles", crash=pid)
@@ -56,7 +58,7 @@ def mcp(bed: Bed) -> Iterator[Comparison]:
     yield beside("crashes", "doctor crashes", "tiles")
     yield beside("manifest", "manifest", "systemd")
     yield beside("status", "status", "{")
-    yield beside("agent_status", "agent", "claude")
+    yield beside("agent_status", "agent", "claude", note=", once the login shell has answered")
 
 
 @benchmark

@@ -6,7 +6,7 @@ import os
 import pytest
 from stand_ins import stand_in
 
-from testbed import ROOT, run
+from testbed import ROOT
 from testbed.sysroot import BRANCH, Sysroot
 
 

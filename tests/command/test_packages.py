@@ -19,8 +19,8 @@ INSTALL = {
         pacman --config /dev/null --noconfirm --overwrite '*' -U pipewire.pkg.tar""",
     "rpm": """
         mkdir -p /etc/rpm && echo '%_dbpath /var/lib/rpm' >/etc/rpm/macros
-        printf 'Name: pipewire\\nVersion: %s\\nRelease: 1\\nSummary: s\\nLicense: MIT\\nAutoReqProv: no
-%%description\\n%%files\\n/usr/bin/tilecache\\n' $1 >pipewire.spec
+        printf 'Name: pipewire\\nVersion: %s\\nRelease: 1\\nSummary: s\\nLicense: MIT
+AutoReqProv: no\\n%%description\\n%%files\\n/usr/bin/tilecache\\n' $1 >pipewire.spec
         rpmbuild -bb --noclean --buildroot $PWD/root -D "_rpmdir $PWD" \\
             -D '_build_id_links none' pipewire.spec
         rpm -U --oldpackage --nodeps */pipewire-$1-1.*.rpm""",

@@ -112,8 +112,8 @@ class Vm:
         def answers() -> bool:
             nonlocal asked, heard
             asked += 1
-            self._send("guest-sync", id=asked)
             with contextlib.suppress(TimeoutError):
+                self._send("guest-sync", id=asked)  # blocks once a slow boot has filled the socket
                 while not heard.endswith(b" %d}\n" % asked):
                     assert self._qemu.poll() is None, "QEMU has ended"
                     heard += self._socket.recv(4096)

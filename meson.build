@@ -47,9 +47,6 @@ jansson = dependency('jansson', version: '>= 2.14')
 libsystemd = dependency('libsystemd', version: '>= 252')
 pcre2 = dependency('libpcre2-8')
 
-c_files = ['sh', '-c', 'cd "$MESON_SOURCE_ROOT/$MESON_SUBDIR"; for f in $*; do [ -f "$f" ] && echo "$f"; done; :', 'sh']
-unfinished = ['-Wl,--warn-unresolved-symbols', '-Wl,--export-dynamic', '-Wl,-z,lazy']
-
 subdir('base')
 subdir('redact')
 subdir('system')
@@ -60,38 +57,24 @@ subdir('watcher')
 subdir('units')
 subdir('data')
 
-# All three are made here, side by side: that is how they know a build folder.
-pulsar = executable('pulsar', cli_sources, dependencies: agent, install: true, link_args: unfinished)
-if unwind_main.length() > 0
-  pulsar_unwind = executable(
-    'pulsar-unwind',
-    unwind_main,
-    dependencies: unwind,
-    install: true,
-    install_dir: private_libexecdir,
-  )
-endif
-if watcher_sources.length() > 0
-  pulsar_watch = executable(
-    'pulsar-watch',
-    watcher_sources,
-    dependencies: watcher_dependencies,
-    link_args: unfinished,
-    install: true,
-    install_dir: private_libexecdir,
-  )
-endif
-
-# A sanitizer could not check the first process of a PID namespace for leaks.
+# The programs are made here, side by side: that is how they know a build folder.
+pulsar = executable('pulsar', cli_sources, dependencies: agent, install: true)
 executable(
-  'pulsar-init',
-  'agent/sandbox/init/main.c',
-  'agent/sandbox/init/filter.c',
-  dependencies: dependency('libseccomp'),
-  override_options: ['b_sanitize=none'],
+  'pulsar-unwind',
+  unwind_main,
+  dependencies: unwind,
   install: true,
   install_dir: private_libexecdir,
 )
+if libnotify.found()
+  executable(
+    'pulsar-watch',
+    watcher_sources,
+    dependencies: [agent, libnotify],
+    install: true,
+    install_dir: private_libexecdir,
+  )
+endif
 
 # Built alike in every configuration, so that its crash is a plain one with line numbers.
 executable(

@@ -1,8 +1,20 @@
+base_sources = files(
+  'check.c',
+  'error.c',
+  'file.c',
+  'format.c',
+  'json.c',
+  'paths.c',
+  'run.c',
+  'settings.c',
+  'text.c',
+)
+
 base_dependencies = [declare_dependency(include_directories: root), glib, jansson]
 base = declare_dependency(
   link_with: static_library(
     'base',
-    run_command(c_files, '*.c', check: true).stdout().split(),
+    base_sources,
     dependencies: base_dependencies,
   ),
   dependencies: base_dependencies,

@@ -4,26 +4,24 @@
 
 #include "cli/command.h"
 
-#define COMMAND extern const Command __attribute__((weak))
-
-COMMAND agent_command;
-COMMAND catch_command;
-COMMAND checkpoint_command;
-COMMAND complete_command;
-COMMAND crashes_command;
-COMMAND demo_command;
-COMMAND doctor_command;
-COMMAND doctor_crashes_command;
-COMMAND manifest_command;
-COMMAND manual_command;
-COMMAND mcp_command;
-COMMAND pin_command;
-COMMAND redact_command;
-COMMAND report_command;
-COMMAND rollback_command;
-COMMAND setup_command;
-COMMAND status_command;
-COMMAND update_command;
+extern const Command agent_command;
+extern const Command catch_command;
+extern const Command checkpoint_command;
+extern const Command complete_command;
+extern const Command crashes_command;
+extern const Command demo_command;
+extern const Command doctor_command;
+extern const Command doctor_crashes_command;
+extern const Command manifest_command;
+extern const Command manual_command;
+extern const Command mcp_command;
+extern const Command pin_command;
+extern const Command redact_command;
+extern const Command report_command;
+extern const Command rollback_command;
+extern const Command setup_command;
+extern const Command status_command;
+extern const Command update_command;
 
 /* Prints what the shell may offer after --crash: "latest", and this boot's PIDs and programs. */
 void complete_crash(void);

@@ -26,7 +26,7 @@ static int run_bare(Call *call, GError **error)
     return EXIT_SUCCESS;
 }
 
-static const Command *commands[] = {
+static const Command *const commands[] = {
     &setup_command,    &demo_command,     &report_command,
     &catch_command,    &doctor_command,   &crashes_command,
     &redact_command,   &agent_command,    &mcp_command,
@@ -48,14 +48,6 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 {
     /* Only the character set: reports read the same in every language. */
     (void)setlocale(LC_CTYPE, "C.UTF-8");
-
-    size_t kept = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        const Command *command = commands[i];
-        commands[i] = NULL;
-        if (command)
-            commands[kept++] = command;
-    }
 
     g_autoptr(GError) error = NULL;
     const Command *root = gate_find_alias(argv[0]) ?: &pulsar_command;

@@ -255,11 +255,15 @@ static long call(long number, long a, long b, long c, long d) {
 int *volatile nowhere;
 void (*volatile no_function)(void);
 void handler(int number) { call(129, call(172, 0, 0, 0, 0), 6, 0, 0); }
+void restore(void);
+__asm__(".text; .globl restore; restore: mov x8, #139; svc #0");
 void leaf(void) { nowhere[6] = 1; }
 void middle(void) { SCENE; nowhere = 0; }
 void _start(void) { middle(); }
 """
-HANDLE = "long action[4] = {(long)handler, 4}; call(134, 11, (long)action, 0, 8);"
+# It brings its own way back from the handler (SA_RESTORER), since QEMU's differs between versions.
+HANDLE = """long action[4] = {(long)handler, 0x4000004, (long)restore};
+    call(134, 11, (long)action, 0, 8);"""
 
 
 @pytest.mark.parametrize("scene, top, cause", [
@@ -270,7 +274,8 @@ HANDLE = "long action[4] = {(long)handler, 4}; call(134, 11, (long)action, 0, 8)
 def test_aarch64_core(pulsar, tmp_path, scene, top, cause):
     victim = compile_victim(ARM.replace("SCENE", scene), compiler="clang", flags=[
         "--target=aarch64-linux-gnu", "-g", "-O1", "-fno-inline", "-nostdlib", "-static",
-        "-fuse-ld=lld", "-mbranch-protection=pac-ret", "-Wl,--build-id"])
+        "-fno-optimize-sibling-calls", "-fuse-ld=lld", "-mbranch-protection=pac-ret",
+        "-Wl,--build-id"])
     run("prlimit", f"--core={64 << 20}", "qemu-aarch64", victim, cwd=tmp_path,
         check=False)
     [core] = tmp_path.glob("qemu_*.core")

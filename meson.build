@@ -76,6 +76,17 @@ if libnotify.found()
   )
 endif
 
+# A sanitizer could not check the first process of a PID namespace for leaks.
+executable(
+  'pulsar-init',
+  'agent/sandbox/init/main.c',
+  'agent/sandbox/init/filter.c',
+  dependencies: dependency('libseccomp'),
+  override_options: ['b_sanitize=none'],
+  install: true,
+  install_dir: private_libexecdir,
+)
+
 # Built alike in every configuration, so that its crash is a plain one with line numbers.
 executable(
   'pulsar-demo',

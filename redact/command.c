@@ -3,6 +3,7 @@
 #include "redact/labelled.h"
 #include "redact/shape.h"
 #include "redact/value.h"
+#include "redact/vocabulary.h"
 
 #define MOST_WORDS 64
 #define COMMAND_REACH 2048
@@ -106,12 +107,38 @@ static void apply_to_last(const CommandRule *rule, Scan *scan, Words words)
         add_value(scan, rule->takes, last);
 }
 
+/* Windows' switches, such as /user:x, may stand anywhere between the operands. */
+static void apply_to_operands(const CommandRule *rule, Scan *scan, Words words)
+{
+    if (!words.count || !slice_in(words.words[0], rule->options))
+        return;
+    Slice previous = {0};
+    for (size_t i = 1; i < words.count; i++) {
+        Slice word = words.words[i];
+        if (slice_starts_with(word, "/"))
+            continue;
+        if (rule->takes == TAKES_SHARE ? slice_starts_with(previous, "\\\\")
+                                       : previous.start && !vocabulary_is_prose(previous)) {
+            if (!is_option(scan, word))
+                add_value(scan, rule->takes, word);
+            return;
+        }
+        if (rule->takes == TAKES_ACCOUNT && previous.start && !slice_in(previous, "add"))
+            return;
+        previous = word;
+    }
+}
+
 static void apply(const CommandRule *rule, Scan *scan, Words words)
 {
     if (rule->subcommands && !has_word(words, rule->subcommands))
         return;
     if (rule->takes == TAKES_LAST) {
         apply_to_last(rule, scan, words);
+        return;
+    }
+    if (rule->takes == TAKES_SHARE || rule->takes == TAKES_ACCOUNT) {
+        apply_to_operands(rule, scan, words);
         return;
     }
     for (size_t i = 0; i < words.count; i++) {
@@ -168,6 +195,17 @@ static Slice base_name(Slice path)
 {
     const char *slash = memrchr(path.start, '/', slice_size(path));
     return (Slice){slash ? slash + 1 : path.start, path.end};
+}
+
+bool command_begins(Slice text)
+{
+    Slice word = {0};
+    slice_split(&text, ' ', &word);
+    for (const CommandRule *rule = command_rules; rule->programs; rule++)
+        if (slice_in_exactly(word, rule->programs))
+            return true;
+    return slice_in_exactly(word, "sh bash env exec make python python3 node npm npx yarn java php "
+                                  "ruby bundle rails perl cargo go git restic borg rsync ansible");
 }
 
 void command_find_in_arguments(Scan *scan, const Slice *words, size_t count)

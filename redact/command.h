@@ -11,6 +11,8 @@ typedef enum {
     TAKES_LOGIN,    /* user:x or user%x */
     TAKES_SOURCE,   /* pass:x, as against file:x or env:x */
     TAKES_LAST,     /* the last operand, if one of the options is given */
+    TAKES_SHARE,    /* the operand after \\host\share, as Windows has it */
+    TAKES_ACCOUNT,  /* the operand after the option and an account, likewise */
     TAKES_USER,     /* no secret, but a login */
     TAKES_NETWORK,  /* the name of a wireless network */
 } Takes;
@@ -26,6 +28,9 @@ typedef struct {
 
 /* Ends with a rule that has no programs. */
 extern const CommandRule command_rules[];
+
+/* Whether the first word of @text names a program that people run. */
+bool command_begins(Slice text);
 
 /* Judges a program's real arguments, which lie in the scanned text. */
 void command_find_in_arguments(Scan *scan, const Slice *words, size_t count);

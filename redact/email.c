@@ -23,6 +23,9 @@ static const char extension[] =
     "ublock0|background-logo|pop-shell|blur-my-shell|gsconnect|formautofill|webcompat|screenshots|"
     "pictureinpicture|default-theme)@";
 
+/* wl_surface@31.commit(), as against a mailbox at 163.com. */
+static const char wayland_message[] = "@\\d+\\.(?:\\w+\\(|\\w{4,}+(?!\\.\\w))";
+
 static Slice read_local_part(const Scan *scan, const char *at_sign)
 {
     const char *limit = scan_before(scan, at_sign, LONGEST_LOCAL_PART).start;
@@ -79,7 +82,9 @@ static bool ends_userinfo(Scan *scan, const char *at_sign, const char *domain_en
 
 static bool is_extension(Scan *scan, Slice address)
 {
-    return scan_test(scan, extension, address) || scan_peek(scan, address.end, 0) == '/' ||
+    return scan_test(scan, extension, address) ||
+           scan_match(scan, "/(?:schemas|locale|[\\w/.-]{0,120}\\.(?:m?js|css|json|xml|ui|so)\\b)",
+                      address.end, NULL) ||
            slice_in(scan_word_before(scan, address.start),
                     "extension extensions addon addons uuid") ||
            scan_test(scan, "(?i).*(?:add-on|extensions? \\w+) .?$",
@@ -104,6 +109,13 @@ const char *email_find(Scan *scan, const char *at_sign)
             at_sign, &host))
         return at_sign + 1;
     Slice local = read_local_part(scan, at_sign);
+    Match chat; /* @ada:matrix.org */
+    if (local.start == local.end &&
+        scan_match(
+            scan,
+            "@[a-z][\\w.-]{1,64}+:(?:[a-z\\d-]{1,63}+\\.){1,4}(?:org|com|net|im|io|de|chat)\\b",
+            at_sign, &chat))
+        scan_add(scan, KIND_USER, chat.whole);
     if (local.start == local.end || ends_userinfo(scan, at_sign, host.whole.end))
         return at_sign + 1;
 
@@ -126,6 +138,7 @@ const char *email_find(Scan *scan, const char *at_sign)
     }
     if (!scan_test(scan, "(?:[A-Za-z]{2,24}|xn--\\w+)$", ending) ||
         scan_test(scan, "v?\\d+\\.\\d|[A-Z]+_", host.value) ||
+        scan_match(scan, wayland_message, at_sign, NULL) ||
         scan_match(scan, ":\\d+:\\d+", address.end, NULL) || is_extension(scan, address))
         return at_sign + 1;
     scan_add(scan, KIND_EMAIL, address);

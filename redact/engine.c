@@ -60,8 +60,13 @@ void engine_learn(Redactor *redactor)
         const Finding *finding = &g_array_index(redactor->findings, Finding, i);
         Scan scan = {finding->place, SCOPE_TEXT, redactor->patterns, redactor->findings};
         /* A spelling or a piece of a secret has the identity of the whole. */
-        if (finding->kind == KIND_SECRET && slice_size(scan.text) <= LONGEST_LEARNT &&
-            finding->identity == slice_hash(scan.text) && is_beyond_doubt(&scan))
+        if (finding->kind != KIND_SECRET || slice_size(scan.text) > LONGEST_LEARNT ||
+            finding->identity != slice_hash(scan.text))
+            continue;
+        /* Of an unquoted value, the later words may have been no part. */
+        Slice words = finding->place;
+        slice_split(&words, ' ', &scan.text);
+        if (is_beyond_doubt(&scan))
             redactor->learnt += known_add_secret(redactor->known, scan.text, SCOPE_PATH);
     }
 }

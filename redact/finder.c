@@ -8,6 +8,7 @@
 #include "redact/literals.h"
 #include "redact/opaque.h"
 #include "redact/rules.h"
+#include "redact/value.h"
 #include "redact/vocabulary.h"
 
 #define MOST_LAYERS 4
@@ -124,6 +125,15 @@ static const char *skip_symbol(const char *at, const char *end)
     return at;
 }
 
+/* ~ada/src, which has no literal long enough to trigger a rule. */
+static void find_tilde_home(Scan *scan, const char *tilde)
+{
+    Match match;
+    if (scan_match(scan, "(?<![\\w.~)])~([a-z][\\w.-]{1,31}+)/", tilde, &match) &&
+        value_is_person(scan, match.value))
+        scan_add(scan, KIND_USER, match.value);
+}
+
 static void find_in_words(const Finder *finder, Scan *scan, int depth)
 {
     const char *const end = scan->text.end;
@@ -134,6 +144,8 @@ static void find_in_words(const Finder *finder, Scan *scan, int depth)
         if (!g_ascii_isalnum(*at)) {
             if (*at == '@')
                 email_find(scan, at);
+            else if (*at == '~')
+                find_tilde_home(scan, at);
             at++;
             continue;
         }

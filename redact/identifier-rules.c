@@ -8,9 +8,10 @@
 #define OPEN_QUOTE "(?:[\"']|\\xe2\\x80[\\x98\\x9c])"
 #define CLOSE_QUOTE "(?:[\"'](?!\\w)|\\xe2\\x80[\\x99\\x9d](?!\\w))"
 
-static bool is_someones_folder(G_GNUC_UNUSED Scan *scan, Slice name)
+static bool is_someones_folder(Scan *scan, Slice name)
 {
     return !vocabulary_is_system_account(name) &&
+           !scan_test(scan, ".*\\.(?:html?|php|aspx?|jsp|js|css|json|png|svg)$", name) &&
            !slice_in(name,
                      "linuxbrew shared public default all user username lost cdrom cdrom0 usb "
                      "floppy runner");
@@ -101,8 +102,6 @@ const Rule identifier_rules[] = {
      ") (?:: [A-Z]{3}=|is not in the sudoers|is not allowed to (?:run|exec))",
      .looks_back = true, .masks = "«ada» is not in the sudoers file.", .spares = "root : TTY=pts/0",
      .accepts = value_is_person},
-    {"home folder by a tilde", KIND_USER, "cd ~|open ~|in ~|to ~|from ~", "\\w{1,40} ~(" LOGIN ")/",
-     .masks = "cd ~«ada»/src", .spares = "cd ~/src", .accepts = value_is_person},
     {"new account", KIND_USER, "user: name=|group: name=|changed for |to group ",
      "[\\w: ]{8,12}[= ]'?(" LOGIN ")\\b(?:'|,|$)", .masks = "new user: name=«ada», UID=1001",
      .spares = "new group: name=docker, GID=999", .accepts = value_is_person},
@@ -225,6 +224,32 @@ const Rule identifier_rules[] = {
      "[\"'](?=[^\"']{0,32}[A-Z])([^\"']{1,32})[\"']",
      .masks = "wlan0: connected to '«Blue Door»'\nConnection '«Hotel Adlon»' activated",
      .spares = "network 'default' is not active\nconnected to 'org.gnome.Shell'",
+     .accepts = is_network},
+    {"user's folder in a service", KIND_USER, "/per-user/|/dav/",
+     "/(?:per-user|dav/(?:files|calendars|uploads|(?:addressbooks|principals)/users))/(" LOGIN ")",
+     .masks = "/etc/profiles/per-user/«ada»/bin\n/remote.php/dav/files/«ada»/a",
+     .spares = "/nix/var/nix/profiles/per-user/root", .accepts = is_someones_folder,
+     .reach = SCOPE_PATH},
+    {"unit of a home folder", KIND_USER, "home-|run-media-",
+     "(?:home|run-media)-("
+     "[\\w.]{2,32}?"
+     ")(?:-[\\w\\\\.-]{1,120})?\\.(?:auto)?mount\\b",
+     .masks = "home-«ada»-nas.mount: failed\nrun-media-«ada»-STICK.mount",
+     .spares = "home-manager.service", .accepts = is_someones_folder},
+    {"mailbox as a URL's user", KIND_EMAIL, "://",
+     "://([\\w.+-]{1,64}+(?:%40|@)[\\w-]{1,63}+\\.[\\w.-]{2,63}+)(?::[^\\s/]{0,256})?@",
+     .masks = "imap://«ada%40example.org»@mail.example/INBOX", .spares = "ssh://git@example.org/x"},
+    {"user who holds or sent something", KIND_USER,
+     "locked by |submitted by |uploaded by |edited by |queued on ",
+     "\\w{1,40} (?:on \"[^\"]{1,60}\" )?by [\"'](" LOGIN ")[\"']",
+     .masks = "Queued on \"Laser\" by \"«ada»\".", .spares = "locked by 'root'",
+     .accepts = value_is_person},
+    {"serial number of a telephone", KIND_ID, "adb -s |fastboot -s |device '",
+     "\\w{1,8} (?:-s |'(?=\\w+' not found))((?=[A-Za-z]*\\d)(?:[A-Z\\d]{8,20}|[a-f\\d]{8,16}))\\b",
+     .masks = "adb -s «R58{8U}» logcat", .spares = "adb -s emulator-5554 logcat"},
+    {"network given a passphrase", KIND_WIFI, "wpa_passphrase ",
+     "\\w+ (?:[\"']([^\"']{1,32})[\"']|([^\\s=]{1,32})(?= \\S+$))",
+     .masks = "wpa_passphrase '«Ada 5G»'", .spares = "wpa_passphrase --help",
      .accepts = is_network},
     {0},
 };

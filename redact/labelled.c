@@ -1,10 +1,12 @@
 #include "redact/labelled.h"
 
+#include "redact/command.h"
 #include "redact/shape.h"
 #include "redact/value.h"
 #include "redact/vocabulary.h"
 
 #define LONGEST_NAME 128
+#define MOST_PHRASE_WORDS 24
 #define QUOTES "\"'`"
 
 /* The end of a quoted or bracketed name. */
@@ -25,6 +27,8 @@ static const struct {
      LINK_ASSIGNED},
     {">\" ", "(?:\"| [\\w:]+=\"[^\"<>]{0,60}\")?>(?:<!\\[CDATA\\[|(?=[^<]{1,8192}+</))",
      LINK_ASSIGNED},
+    /* A field of a multipart form */
+    {"\"", "\"\\r?\\n\\r?\\n", LINK_ASSIGNED},
     /* "password": {"value": "x"} */
     {"\"'", "[\"']: ?\\{ ?[\"']value[\"']: ?", LINK_ASSIGNED, true},
     /* gdb: password=password@entry=0x5581 "x" */
@@ -36,7 +40,7 @@ static const struct {
      LINK_LOOSE},
     /* the password for ada is x */
     {" ",
-     "(?i) (?:\\(\\w+\\): ?|to (?=\\S*[\\d\"'])|(?:(?:is |was )?(?:generated |set )?(?:for|of) (?:user |the )?\\S{1,60}?(?: \\w+)?(?:: | (?=is |was |to )))"
+     "(?i) (?:\\(\\w+\\): ?|to (?=\\S*[\\d\"'])|(?:(?:is |was )?(?:generated |set |provided )?(?:for|of) (?:user |the )?\\S{1,60}?(?: \\w+)?(?:: | (?=is |was |to )))"
      "(?:is |was |to )?|(?:is|was|(?:is |was |has been )?(?:set|changed|reset|updated) to)"
      "(?: now| still)?:? )",
      LINK_LOOSE},
@@ -53,12 +57,20 @@ static const struct {
 static const char wrapper[] =
     "(?:(?:\\([\\w *]{1,30}\\) ?)?0x[[:xdigit:]]{1,16} (?:<[\\w+.]{1,80}> )?|"
     "(?:Some|Ok|Secret\\w{0,12}|String(?:::from)?|Q?String|Optional|Zeroizing)[(\\[]|"
-    "string\\(\\d+\\) |std::string |[<\\[]|[bruLN@$]){1,3}(?=[\"'])";
+    "QVariant\\(\\w+, |string\\(\\d+\\) |std::string |[<\\[]|[bruLN@$]){1,3}(?=[\"'])";
 
 /* The next pair of a list, a query or a connection string. */
 static const char next_pair[] =
     "[,;&|] ?(?:[A-Z][A-Za-z ]{1,30}|[A-Za-z_][A-Za-z_.-]{1,30}|user id)\\d?=|"
     ",[\"']\\w+[\"']:|,[a-z_]{4,30}:";
+
+/* Words up to the end of the line, a comment or the next pair. */
+static const char phrase[] = "\\S{1,40}+(?<![,;])(?: [^\\s#(-][^\\s=]{0,40}?){1," G_STRINGIFY(
+    MOST_PHRASE_WORDS) "}?"
+                       "(?=\\s*$|\\n| +#|[,;]? [\\w.-]+=|;[\\w ]+=|, [\\w.-]+: )";
+
+/* A call, an index, a sum or a condition, as in the source lines of a traceback. */
+static const char source_code[] = ".*?(?:\\w[(\\[]|\\w\\.\\w+ | (?:[+%?|]|\\|\\||if|or) )";
 
 /* A name and the way it was written. */
 typedef struct {
@@ -142,6 +154,9 @@ static bool ends_bare_value(Scan *scan, const Name *name, const Value *value, co
     case ';':
         return name->lead == ';' || (!name->is_option && scan_match(scan, next_pair, at, NULL));
     case ',':
+        if (name->lead == ',' && value->link != LINK_ASSIGNED)
+            return true;
+        G_GNUC_FALLTHROUGH;
     case '&':
     case '|':
         return !name->is_option && scan_match(scan, next_pair, at, NULL);
@@ -157,8 +172,9 @@ static bool starts_entry(Scan *scan, const Name *name)
                      scan_before(scan, name->name.start, 40));
 }
 
-/* A phrase that someone chose may hold a word or two that messages use. */
-static bool reads_as_message(Slice text)
+/* A phrase that someone chose may hold a word or two that messages use: one such word outweighs
+ * @weight others. */
+static bool reads_as_message(Slice text, int weight)
 {
     int balance = 0;
     size_t count = 0;
@@ -166,7 +182,7 @@ static bool reads_as_message(Slice text)
         word.end -= slice_size(word) && char_in(word.end[-1], ".,");
         if (slice_has_any(word, "=:") || vocabulary_is_state(word))
             return true;
-        balance += vocabulary_is_prose(word) ? 2 : -1;
+        balance += vocabulary_is_prose(word) ? weight : -1;
     }
     return count && balance >= 0;
 }
@@ -175,13 +191,22 @@ static bool reads_as_message(Slice text)
 static bool is_phrase(Scan *scan, const Name *name, const Value *value, Slice words)
 {
     bool is_assigned = value->link == LINK_ASSIGNED;
-    if (is_assigned && !scan_test(scan, "[A-Za-z\\d ]+$", words))
+    Slice rest = {MIN(value->text.end + 1, words.end), words.end};
+    if (!value_is_literal(scan, value->text) || scan_test(scan, source_code, words))
         return false;
-    if (!slice_has_part_in(name->name, "passphrase phrase mnemonic"))
-        return (value->label == LABEL_PASSWORD || slice_in(name->name, "secret")) &&
-               !reads_as_message(words) && starts_entry(scan, name);
-    return !slice_has_any(words, "=:") && shape_is_word(value->text) &&
-           (is_assigned || !reads_as_message(value->text) || !reads_as_message(words));
+    /* PGPASSWORD=x psql shop */
+    if (is_assigned && (name->is_option || command_begins(rest) ||
+                        !scan_test(scan, "(?:[\\w !?#%^*\\x80-\\xff]|&\\w)+$", rest)))
+        return false;
+    if (slice_has_part_in(name->name, "passphrase phrase mnemonic"))
+        return !slice_has_any(words, "=:") && shape_is_word(value->text) &&
+               (is_assigned || !reads_as_message(value->text, 2) || !reads_as_message(words, 2));
+    if (value->label != LABEL_PASSWORD && !slice_in(name->name, "secret"))
+        return false;
+    if (starts_entry(scan, name))
+        return !reads_as_message(words, 2);
+    /* Within a line, what follows is more often the rest of a message. */
+    return !slice_has_any(words, ",;/") && !reads_as_message(words, MOST_PHRASE_WORDS);
 }
 
 /* Where the syntax lets a value hold spaces without quotes, the end of it. */
@@ -199,8 +224,8 @@ static const char *find_spaced_end(Scan *scan, const Name *name, const Value *va
             scan_match(scan, "((?:(?! [-/.]| \\w+=)[^\"'\\n]){1,200})[\"']", at, &match) &&
             *match.value.end == name->lead &&
             (name->is_option || !shape_of(name->name).lower ||
-             !reads_as_message(
-                 (Slice){MIN(value->text.end + 1, match.value.end), match.value.end})))
+             !reads_as_message((Slice){MIN(value->text.end + 1, match.value.end), match.value.end},
+                               2)))
             return match.value.end;
     }
     if ((value->label == LABEL_PHONE || value->label == LABEL_CARD) &&
@@ -214,12 +239,11 @@ static const char *find_spaced_end(Scan *scan, const Name *name, const Value *va
     if (value->label == LABEL_WIFI &&
         scan_match(scan, "[^\\s,]+(?: [A-Z\\d][\\w'-]*+(?:\\.\\w+)?(?![=:])){1,4}", at, &match))
         return match.whole.end;
-    if ((value->label == LABEL_PASSWORD || value->label == LABEL_CREDENTIAL) &&
-        scan_match(scan, "[^\\s#]{1,40}(?: [^\\s#(-]\\S{0,40}){1,24}(?=\\s*$|\\n| +#)", at,
-                   &match) &&
-        is_phrase(scan, name, value, match.whole))
-        return match.whole.end;
-    return NULL;
+    if ((value->label != LABEL_PASSWORD && value->label != LABEL_CREDENTIAL) ||
+        !scan_match(scan, phrase, at, &match))
+        return NULL;
+    Slice words = labelled_trim(scan, match.whole);
+    return is_phrase(scan, name, value, words) ? words.end : NULL;
 }
 
 static void read_bare(Scan *scan, const Name *name, const char *start, Value *value)
@@ -297,6 +321,13 @@ static void weigh_context(Scan *scan, const Name *name, Slice word_before, Value
     if (value->label == LABEL_PASS && slice_in(name->name, "pass pw") &&
         slice_has_part_in(scan_before(scan, name->name.start, 60), "user username login usr uid"))
         value->label = LABEL_PASSWORD;
+    /* With no word to say what kind of pass it is, nor a count, it is an entry of a login. */
+    if (value->label == LABEL_PASS && slice_in_exactly(name->name, "pass Pass") &&
+        scan_match(scan, " ?[:=] ?+(?!\\d{1,5}\\b)", name->name.end, NULL) &&
+        (value->link == LINK_ASSIGNED || !slice_size(word_before) || starts_entry(scan, name))) {
+        value->label = LABEL_PASSWORD;
+        value->link = LINK_LOOSE;
+    }
     if (value->link == LINK_ADJACENT) {
         bool is_netrc = value->label == LABEL_PASSWORD &&
                         scan_test(scan, "(?i).*\\b(?:login|user|username) \\S+ (?:and )?$",
@@ -332,10 +363,13 @@ static Name read_name(const Scan *scan, Slice hit)
     return name;
 }
 
-/* A file or a function, such as /etc/passwd or Vault::token, whatever follows it. */
+/* A file or a function, such as /etc/passwd, Vault::token or gdb's get_key (n=1), whatever follows
+ * it. */
 static bool is_path_or_symbol(Scan *scan, const Name *name)
 {
     char next = scan_peek(scan, name->name.end, 0);
+    if (next == ' ' && scan_match(scan, " \\((?:\\w+=|\\))", name->name.end, NULL))
+        return true;
     if (name->lead == '/')
         return next != '=' && !char_is_blank(scan_peek(scan, name->name.start, -2));
     return name->lead == ':' && scan_peek(scan, name->name.start, -2) == ':' && next != '=' &&

@@ -56,6 +56,15 @@ static bool is_chosen(Scan *scan, Slice value)
     return shape_of(value).lower && value_is_literal(scan, value) && !vocabulary_is_prose(value);
 }
 
+/* Test runners print PASS too, before the name of a test or a file. */
+static bool is_no_test(Scan *scan, Slice value)
+{
+    return is_chosen(scan, value) &&
+           !scan_test(scan,
+                      "(?i).*(?:test|spec|check|/|::|\\.[a-z]{1,4}$)|[a-z]+(?:[_-][a-z]+)+$|\\(",
+                      value);
+}
+
 static bool is_lone_token(Scan *scan, Slice value)
 {
     return is_drawn(scan, value) && value_is_literal(scan, value);
@@ -98,7 +107,7 @@ const Rule secret_rules[] = {
      .spares = "authorization: permission denied\nAuthorization: Bearer $TOKEN",
      .accepts = is_credential},
     {"authentication scheme", KIND_SECRET, "bearer |basic |negotiate |ntlm |auth plain |xoauth2 ",
-     "(?i)(?:bearer|(?:basic|negotiate|ntlm|auth plain|xoauth2)(?= [\\w{1,40}/]{11})) "
+     "(?i)(?:bearer|(?:basic|negotiate|ntlm|auth plain|xoauth2)(?= [\\w+/]{11})) "
      "([\\w.~+/|-]{8,}+=*+)",
      .masks = "sent Bearer «{24}» upstream\nAUTH PLAIN «AG{30}»",
      .spares = "Bearer authentication failed\nbasic block_17 is empty", .accepts = is_credential},
@@ -126,7 +135,8 @@ const Rule secret_rules[] = {
      "npm_|pypi-|rubygems_|dckr_pat_|AKCp|cmVmdGtu|CLOJARS_|hvs.|hvb.|hvr.|dp.st.|dp.pt.|dp.sa.|"
      "ops_eyJ|AGE-SECRET-KEY-|tskey-|glsa_|glc_|sntrys_|sntryu_|NRAK-|NRII-|dt0c01.|PMAK-|lin_api_|"
      "ntn_|figd_",
-     "(?=[\\w.-]{20})[\\w-]++(?:[.+/=]{1,2}[\\w-]{12,}+)*+(?:(?<![\\w-]{13})(?:\\.[\\w-]++)++)?=*+",
+     "(?=[\\w.-]{20})[\\w-]++(?:[.+/=]{1,2}[\\w-]{12,}+)*+(?:(?<![\\w-]{13})(?:\\.[\\w-]++)++)?"
+     "(?:=[A-Z\\d]{8}\\b|=*+)",
      .masks = "pushing with «ghp_{36}».\n«sk-ant-api03-{40}-{40}AA»\n«SG.{22}.{43}»\n"
               "«xoxb-{12d}-{12d}-{24}»\n«dop_v1_{64x}»\n«dp.st.dev.{40}»\n«AGE-SECRET-KEY-1{58U}»",
      .spares = "npm_config_global_prefix_directory\nghs_parse_header_block_v2", .accepts = is_drawn,
@@ -240,8 +250,8 @@ const Rule secret_rules[] = {
      ".{0,80}?(?:PSK|PMK|PTK|GTK|[Kk]ey|[Pp]ass\\w{1,40})\\b.{0,40}hexdump\\w*\\(len=\\d+\\): +([^\\[]{1,512})$",
      .looks_back = true, .masks = "WPA: PMK - hexdump(len=4): «0a 1b 2c 3d»",
      .spares = "WPA: PMK - hexdump(len=32): [REMOVED]"},
-    {"token with a bare prefix", KIND_SECRET, "pat|oy2|EAA",
-     "(?:pat[A-Za-z\\d]{14}\\.[\\da-f]{64}|oy2[a-z\\d]{43}|EAA[A-Za-z\\d]{60,}+)\\b",
+    {"token with a bare prefix", KIND_SECRET, "pat|oy2|EAA|cio",
+     "(?:pat[A-Za-z\\d]{14}\\.[\\da-f]{64}|oy2[a-z\\d]{43}|cio[A-Za-z\\d]{32}|EAA[A-Za-z\\d]{60,}+)\\b",
      .masks = "«pat{14}.{64x}»\n«oy2{43x}»", .spares = "pattern_matches.cold"},
     {"hash of MySQL or NTLM", KIND_SECRET,
      " *0| *1| *2| *3| *4| *5| *6| *7| *8| *9| *A| *B| *C| *D| *E| *F|aad3b435b51404ee",
@@ -276,5 +286,25 @@ const Rule secret_rules[] = {
      "\\w{1,40}\\((?:[\"'][^\"']{1,200}[\"'], ?){1,3}?[\"']([^\"']{8,100})[\"'][,)](?! ?[\"'])",
      .masks = "connect(\"db\", \"app\", \"«Pl4inArg!»\")",
      .spares = "connect(\"db\", \"app\", \"tiles_2024\")", .accepts = value_is_unlike_an_argument},
+    {"bare PASS of FTP, POP or IRC", KIND_SECRET, "PASS ",
+     "(?:^|(?<=: |[\"'\\n]))PASS :?(\\S{4,100}?)(?=$|\\r|\\\\r|[\"']$)",
+     .masks = "PASS «sunflower»\nsend: 'PASS «blue_moon-7»\\r\\n'",
+     .spares = "PASS parse_header\nPASS lexer.js\nPASS TestLexer", .accepts = is_no_test},
+    {"third argument of a database driver", KIND_SECRET,
+     "mysqli_connect(|mysql_connect(|mysqli(|mysqli->|PDO(|PDO->|DBI->",
+     "(?:\\w{1,20}->(?:__construct|real_connect|connect)|\\w{1,20})\\((?:[\"'][^\"']{0,200}[\"'], ?){2}" SQL_STRING,
+     .masks = "PDO->__construct('mysql:host=db', 'app', '«letmein»', Array)",
+     .spares = "new PDO('mysql:host=db', $user, $password)", .accepts = value_is_literal},
+    {"password in another language", KIND_SECRET,
+     "mot de passe|contraseña|hasło|lösenord|salasana|adgangskode|heslo|jelszó|şifre|"
+     "пароль|Пароль|密码|密碼|口令|密钥|パスワード|비밀번호",
+     "(?i:mot de passe|[a-z\\x80-\\xff]{1,20}?)[\"']?(?: |\\xc2\\xa0)?(?:[:=]|：) ?[\"']?"
+     "(?|((?<=[\"'])[^\"']{4,100}+)|((?=\\S{0,40}\\d|\\S{1,100}$)[!-~]{4,100}+(?![\\x80-\\xff])))",
+     .masks = "mot de passe : «bonjour75»\nПароль=«zima»\n{\"密码\":\"«chang cheng»\"}",
+     .spares = "Mot de passe : permission non accordée\nпароль: неверный",
+     .accepts = value_is_literal},
+    {"entry of a TLS key log", KIND_SECRET, "CLIENT_RANDOM |_SECRET |_SECRET_0 ",
+     "\\w{1,20} [[:xdigit:]]{64} ([[:xdigit:]]{64,96})\\b", .masks = "CLIENT_RANDOM {64x} «{96x}»",
+     .spares = "CLIENT_RANDOM is missing"},
     {0},
 };

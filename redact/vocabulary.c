@@ -61,7 +61,9 @@ static const char prose[] =
     "write written yet yield you your";
 
 static const char jargon[] =
-    "amd64 anybody anyone arm64 armhf attribute bus connect consent cpu dns everyone future gid gpu i386 nonexistent override presence product quota results shutdown site somebody ssh ssl startup tcp tls udp x86_64";
+    "amd64 anybody anyone arm64 armhf attribute bus case connect consent cpu dns everyone future "
+    "gid gpu i386 nonexistent override presence product quota results sensitive shutdown site "
+    "somebody ssh ssl startup tcp tls udp x86_64";
 
 static const char system_accounts[] =
     "adm apache avahi backup bin bind chrony colord cups-pk-helper daemon dbus debian-exim "

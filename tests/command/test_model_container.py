@@ -53,9 +53,8 @@ def owner(bed):
 
 
 def test_the_container_answers_on_loopback_and_only_to_the_key(bed, owner, image):
-    # Small batches do without the maths library's many parts, which the image lacks.
     bed.run("podman", "import", "--change", 'ENTRYPOINT ["/app/bin/llama-server"]',
-            "--change", "ENV LLAMA_ARG_UBATCH=16", image, IMAGE, timeout=300)
+            image, IMAGE, timeout=300)
     file = bed.write(f"{TESTER.home}/my models/100% $HOME.gguf", llama.tiny_model())
     owner.model("on", file, "--at-login")
 

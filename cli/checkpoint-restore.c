@@ -3,7 +3,6 @@
 #include "cli/checkpoint.h"
 #include "cli/output.h"
 #include "cli/question.h"
-#include "system/boot-order.h"
 #include "system/checkpoint/hold.h"
 #include "system/checkpoint/restart.h"
 #include "system/checkpoint/restore.h"
@@ -46,13 +45,13 @@ static size_t restore_files(const Checkpoint *checkpoint, const GPtrArray *chang
 static bool carry_out(const Checkpoint *checkpoint, const GPtrArray *changes, Since since,
                       GError **error)
 {
-    g_autofree char *undo = NULL;
+    g_autoptr(Checkpoint) undo = NULL;
     if (!restore_save_first(checkpoint, changes, &undo, error)) {
         g_prefix_error(error, "nothing was restored: ");
         return false;
     }
     if (undo)
-        output_line("What is overwritten was saved as checkpoint %s.", undo);
+        output_line("What is overwritten was saved as checkpoint %s.", undo->id);
 
     size_t count = count_to_restore(changes);
     size_t failures = restore_files(checkpoint, changes);
@@ -61,7 +60,8 @@ static bool carry_out(const Checkpoint *checkpoint, const GPtrArray *changes, Si
     for (char **step = advice; *step; step++)
         output_line("This may be needed: %s", *step);
 
-    if (since == SINCE_STAGED && !boot_order_discard_staged(error))
+    if (since == SINCE_STAGED &&
+        !hold_discard_staged(json_object_get(checkpoint->about, "deployment"), error))
         return false;
     if (since == SINCE_STAGED)
         output_line("The staged deployment was discarded.");
@@ -89,6 +89,9 @@ static int run(Call *call, GError **error)
     checkpoint_print(diff_describe(changes), render_plan);
     if (since == SINCE_STAGED)
         output_line("discard   the deployment staged since");
+    if (since == SINCE_QUEUED)
+        output_line("The next boot starts an older or a pinned deployment, with its own /etc.\n"
+                    "It is kept; see 'pulsar status'.");
     if (since == SINCE_BOOTED)
         output_line("Another deployment was booted since. To return to %s,\n"
                     "run 'sudo pulsar rollback' or choose it in the boot menu.",

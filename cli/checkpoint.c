@@ -206,7 +206,11 @@ static void render_diff(GString *out, const json_t *diff)
 
 static int run_diff(Call *call, GError **error)
 {
-    static const char *const events[] = {[SINCE_STAGED] = "staged", [SINCE_BOOTED] = "booted"};
+    static const char *const events[] = {
+        [SINCE_STAGED] = "staged",
+        [SINCE_QUEUED] = "queued",
+        [SINCE_BOOTED] = "booted",
+    };
     gboolean json = false;
     g_auto(Fd) lock = begin_question(call, 1, &json, error);
     if (lock < 0)

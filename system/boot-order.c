@@ -45,10 +45,11 @@ bool boot_order_pin_at(size_t place, bool pinned, GError **error)
     return run_tool(argv, error);
 }
 
-bool boot_order_discard_staged(GError **error)
+bool boot_order_discard_at(size_t place, GError **error)
 {
+    g_autofree char *index = g_strdup_printf("%zu", place);
     g_autofree char *sysroot = g_strconcat("--sysroot=", sysroot_path(), NULL);
-    return run_tool((const char *[]){"ostree", "admin", "undeploy", sysroot, "0", NULL}, error);
+    return run_tool((const char *[]){"ostree", "admin", "undeploy", sysroot, index, NULL}, error);
 }
 
 char *boot_order_pin(bool pinned, GError **error)

@@ -15,6 +15,7 @@ typedef struct {
     Area area;
     char *path;        /* absolute */
     const Node *saved; /* NULL for what appeared */
+    const Node *spare; /* the copy that restore_save_first() made of it, or NULL */
     bool is_folder;    /* now; or then, for what vanished */
     bool unreadable;   /* now, so that it could not be saved before being overwritten */
     Differences differences;

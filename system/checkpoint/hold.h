@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 
-/* What to record: {checksum, os, name, staged, holds_pin}. NULL unless this is an ostree system. */
+/* What to record: {checksum, os, name, staged, others, holds_pin}. NULL without ostree. */
 json_t *hold_describe(void);
 
 bool hold_pin(const json_t *recorded, GError **error);
@@ -15,9 +15,13 @@ bool hold_release(const char *id, const json_t *recorded, bool *unpinned, GError
 
 typedef enum {
     SINCE_NOTHING,
-    SINCE_STAGED, /* another deployment waits for the next boot */
+    SINCE_STAGED, /* a new deployment waits for the next boot */
+    SINCE_QUEUED, /* an older or a pinned one does */
     SINCE_BOOTED, /* another is running */
 } Since;
 
 /* What became of the deployments after @recorded, which may be NULL. */
 Since hold_since(const json_t *recorded);
+
+/* Discards deployments for as long as the answer above is SINCE_STAGED. */
+bool hold_discard_staged(const json_t *recorded, GError **error);

@@ -117,7 +117,9 @@ static bool apply_attributes(const Node *node, const char *access, GError **erro
         const char *name = NULL;
         g_autoptr(GVariant) value = NULL;
         g_variant_get_child(node->attributes, i, "(^&ay@ay)", &name, &value);
-        if (lsetxattr(access, name, g_variant_get_data(value), g_variant_get_size(value), 0) < 0)
+        /* Where no security module runs, only root may set a label, and none has any effect. */
+        if (lsetxattr(access, name, g_variant_get_data(value), g_variant_get_size(value), 0) < 0 &&
+            (errno != EPERM || geteuid() == 0 || !g_str_has_prefix(name, "security.")))
             return fail_errno(error, errno, "cannot set its attribute %s", name);
     }
     return true;

@@ -17,6 +17,8 @@ static const struct {
     {"/etc/default/grub", "a new GRUB configuration"},
     {"/etc/grub.d/", "a new GRUB configuration"},
     {"/etc/dconf/", "dconf update"},
+    {"/etc/shadow", "the passwords of that time, which are back"},
+    {"/etc/passwd", "adding again the accounts that were made since"},
     {"/etc/group", "a new login"},
     {"/etc/environment", "a new login"},
     {"/etc/profile", "a new login"},

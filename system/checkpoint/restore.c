@@ -9,15 +9,29 @@
 #include "base/file.h"
 #include "system/checkpoint/save.h"
 
-bool restore_save_first(const Checkpoint *checkpoint, const GPtrArray *changes, char **id,
+static void note_spares(const Checkpoint *undo, GHashTable *changes_by_path)
+{
+    for (Area area = 0; area < checkpoint_areas(undo); area++) {
+        g_autofree char *base = area_base(area, undo->user);
+        for (size_t i = 0; i < undo->nodes[area]->len; i++) {
+            const Node *node = undo->nodes[area]->pdata[i];
+            g_autofree char *path = g_build_filename(base, node->path, NULL);
+            Change *change = g_hash_table_lookup(changes_by_path, path);
+            if (change)
+                change->spare = node;
+        }
+    }
+}
+
+bool restore_save_first(const Checkpoint *checkpoint, const GPtrArray *changes, Checkpoint **undo,
                         GError **error)
 {
     g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
     bool in_home = false;
     for (size_t i = 0; i < changes->len; i++) {
-        const Change *change = changes->pdata[i];
+        Change *change = changes->pdata[i];
         if (change->kind == CHANGE_CHANGED && !change->unreadable) {
-            g_hash_table_add(paths, change->path);
+            g_hash_table_insert(paths, change->path, change);
             in_home |= change->area != AREA_ETC;
         }
     }
@@ -27,8 +41,11 @@ bool restore_save_first(const Checkpoint *checkpoint, const GPtrArray *changes, 
     g_autofree char *note = g_strdup_printf("what restoring %s overwrote", checkpoint->id);
     g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
     const SaveRequest request = {note, in_home ? checkpoint->user : NULL, .only = paths};
-    *id = save_checkpoint(&request, skipped, error);
-    return *id;
+    g_autofree char *id = save_checkpoint(&request, skipped, error);
+    *undo = id ? store_load(id, error) : NULL;
+    if (*undo)
+        note_spares(*undo, paths);
+    return *undo;
 }
 
 /* Makes the folder of @change the working directory. Below the area's base no link is followed,
@@ -79,24 +96,69 @@ static bool make_temporary(const Checkpoint *checkpoint, const Node *node, GErro
            (fd < 0 || fsync(fd) == 0 || fail_errno(error, errno, "cannot write it"));
 }
 
+/* Programs go on running, and may have written to it since. */
+static bool is_spared(const Change *change, const char *name, const struct stat *status)
+{
+    g_autoptr(Node) live = node_read(name, name, status);
+    return change->spare && node_compare(change->spare, live) == 0 &&
+           change->spare->modified == live->modified;
+}
+
+/* rename() replaces neither a folder, nor anything else by a folder. What stood at @name ends up
+ * at @other; on failure @other is removed. */
+static bool swap(const char *other, const char *name, GError **error)
+{
+    if (renameat2(AT_FDCWD, other, AT_FDCWD, name, RENAME_EXCHANGE) == 0)
+        return true;
+    fail_errno(error, errno, "move away what is in its place, which cannot be swapped");
+    (void)remove(other);
+    return false;
+}
+
 static bool take_place(const Change *change, const char *name, char **moved_to, GError **error)
 {
     struct stat status;
     bool occupied = lstat(name, &status) == 0;
     if (occupied && change->kind == CHANGE_VANISHED)
-        return fail(error, PULSAR_ERROR_FAILED, "something is there that was not saved first");
-
-    /* rename() replaces neither a folder, nor anything else by a folder. */
+        return fail(error, PULSAR_ERROR_FAILED, "move away what is there, which was not saved");
     if (occupied && S_ISDIR(status.st_mode)) {
         g_autofree char *suffix = g_strdup_printf(".replaced-%lld~", (long long)time(NULL));
         g_autofree char *aside = g_strconcat(name, suffix, NULL);
-        if (rename(name, aside) < 0)
+        if (rename(AREA_TEMPORARY_NAME, aside) < 0)
             return fail_errno(error, errno, "cannot move the folder in its place aside");
-        *moved_to = g_strconcat(change->path, suffix, NULL);
-    } else if (occupied && S_ISDIR(change->saved->mode)) {
-        (void)unlink(name);
+        *moved_to = swap(aside, name, error) ? g_strconcat(change->path, suffix, NULL) : NULL;
+        return *moved_to;
     }
+    if (occupied && !is_spared(change, name, &status))
+        return fail(error, PULSAR_ERROR_FAILED, "it was written to just now; close what uses it");
+    if (occupied && S_ISDIR(change->saved->mode))
+        return swap(AREA_TEMPORARY_NAME, name, error);
     return rename(AREA_TEMPORARY_NAME, name) == 0 || fail_errno(error, errno, "cannot replace it");
+}
+
+static gboolean has_path(const void *node, const void *path)
+{
+    return g_str_equal(((const Node *)node)->path, path);
+}
+
+/* SQLite would replay the log of one database onto another, which ruins both. */
+static bool check_no_foreign_log(const Checkpoint *checkpoint, const Change *change,
+                                 const char *name, GError **error)
+{
+    static const char *const suffixes[] = {"-wal", "-journal"};
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes) && S_ISREG(change->saved->mode); i++) {
+        g_autofree char *log = g_strconcat(name, suffixes[i], NULL);
+        g_autofree char *path = g_strconcat(change->saved->path, suffixes[i], NULL);
+        struct stat status;
+        if (lstat(log, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
+            !g_ptr_array_find_with_equal_func(checkpoint->nodes[change->area], path, has_path,
+                                              NULL))
+            return fail(error, PULSAR_ERROR_FAILED,
+                        "the database log %s would corrupt it; close its program, or if that has "
+                        "crashed, start and close it",
+                        log);
+    }
+    return true;
 }
 
 bool restore_change(const Checkpoint *checkpoint, const Change *change, char **moved_to,
@@ -116,11 +178,11 @@ bool restore_change(const Checkpoint *checkpoint, const Change *change, char **m
         return apply_writable(change->saved, name, error);
 
     (void)remove(AREA_TEMPORARY_NAME);
-    if (make_temporary(checkpoint, change->saved, error) &&
-        take_place(change, name, moved_to, error))
-        return true;
+    bool done = check_no_foreign_log(checkpoint, change, name, error) &&
+                make_temporary(checkpoint, change->saved, error) &&
+                take_place(change, name, moved_to, error);
     (void)remove(AREA_TEMPORARY_NAME);
-    return false;
+    return done;
 }
 
 void restore_finish_folder(const Checkpoint *checkpoint, const Change *change)

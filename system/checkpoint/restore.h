@@ -5,9 +5,9 @@
 
 #include "system/checkpoint/diff.h"
 
-/* Saves all that @changes would overwrite as a partial checkpoint, whose ID goes into @id. That
- * stays NULL where nothing would be overwritten. */
-bool restore_save_first(const Checkpoint *checkpoint, const GPtrArray *changes, char **id,
+/* Saves all that @changes would overwrite as a partial checkpoint, and reads that back into
+ * @undo, which must outlive the restoring. It stays NULL where nothing would be overwritten. */
+bool restore_save_first(const Checkpoint *checkpoint, const GPtrArray *changes, Checkpoint **undo,
                         GError **error);
 
 /* Undoes one change, unless it is something that appeared. A folder that stands where a file was

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from testbed import NEIGHBOUR, ROOT, TESTER, wait_for
-from testbed.sysroot import Sysroot
+from testbed.sysroot import BRANCH, Sysroot
 
 STORE = "/var/lib/pulsar/checkpoints"
 HOME = TESTER.home
@@ -176,6 +176,52 @@ def test_file_that_could_not_be_saved_first_is_not_overwritten(machine):
     assert machine.diff(saved)[f"{HOME}/.ssh/config"] == ["content"]
 
 
+def test_file_written_after_it_was_saved_first_is_not_overwritten(machine):
+    machine.root("cd /etc/app; echo old | tee a b")
+    saved = machine.save()
+    machine.root("cd /etc/app; echo new | tee a b")
+    restoring = machine.bed.spawn(
+        "strace", "-o", "/dev/null", "-e", "inject=lchown:signal=STOP:when=1", "pulsar",
+        "checkpoint", "restore", saved, "--yes", user=ROOT, stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    wait_for(machine.bed.path("/etc/app/.pulsar-restoring~").exists, "the first file")
+    machine.root("echo WIP >/etc/app/b")
+
+    def resumed():
+        machine.root("kill -CONT $(pidof pulsar) || true")
+        return restoring.poll() is not None
+
+    wait_for(resumed, "the end")
+    assert b"/etc/app/b was left as it is" in restoring.stderr.read()
+    assert machine.root("cat /etc/app/a /etc/app/b") == "old\nWIP\n"
+
+
+def test_database_is_not_put_beside_the_log_of_a_later_one(machine):
+    def query(script, end="db.close()"):
+        return machine.bed.run("/usr/bin/python3", "-uc", f"""import os, sqlite3
+db = sqlite3.connect(".config/db"); db.executescript({script!r})
+print(*db.execute("select total(length(x)) from t").fetchone()); {end}""").stdout
+
+    machine.user("mkdir .config")
+    query("pragma journal_mode=wal; create table t(x)")
+    saved = machine.save()
+    query("insert into t values (zeroblob(99999))")
+    query("insert into t values (1)", end="os._exit(0)")
+    result = machine.checkpoint("restore", saved, "--yes", check=False)
+    assert query("") == "100000.0\n" and "db-wal" in result.stderr
+    machine.checkpoint("restore", saved, "--yes")
+    assert query("") == "0.0\n"
+
+
+def test_label_from_another_system_does_not_keep_a_file_from_coming_back(machine):
+    machine.user("echo old >.bashrc")
+    machine.root(f"setfattr -n security.elsewhere -v label {HOME}/.bashrc")
+    saved = machine.save()
+    machine.user("rm .bashrc")
+    machine.checkpoint("restore", saved, "--yes")
+    assert machine.user("cat .bashrc") == "old\n"
+
+
 def test_store_is_roots_alone(machine):
     machine.bed.run("sh", "-c", "umask 0; pulsar checkpoint", user=ROOT)
     assert machine.root("find /var/lib/pulsar -perm /077") == ""
@@ -264,6 +310,19 @@ def test_kill_at_any_step_leaves_whole_checkpoints_and_whole_files(machine):
     assert machine.root(f"ls -A {STORE}").split() == machine.ids()
 
 
+def test_kill_while_a_file_and_a_folder_change_places_leaves_one_of_them(machine):
+    machine.root("cd /etc/app; echo old >file; mkdir folder")
+    saved = machine.save()
+    for call in ("rename", "renameat2"):
+        for count in range(1, 6):
+            machine.root("cd /etc/app; rm -r *; mkdir file; touch file/work folder")
+            was_killed = killed_at(machine, call, count, "restore", saved, "--yes")
+            machine.root("cd /etc/app; ls -d file folder file*/work")
+            if not was_killed:
+                break
+    machine.root("cd /etc/app; test -f file; test -d folder")
+
+
 def test_checkpoints_made_at_once_are_all_kept(machine):
     children = [machine.bed.spawn("pulsar", "checkpoint", user=ROOT, stdout=subprocess.DEVNULL)
                 for _ in range(4)]
@@ -300,11 +359,37 @@ def test_pin_of_somebody_else_stays(machine, sysroot):
 
 def test_restore_discards_what_was_staged_since_or_says_to_roll_back(machine, sysroot):
     saved = machine.save()
-    staged = sysroot.deploy(2)
+    staged = [sysroot.deploy(2), sysroot.deploy(4)]
     assert "discarded" in machine.checkpoint("restore", saved, "--yes").stdout
-    assert staged not in sysroot.ostree("admin", "status")
+    assert not any(each in sysroot.ostree("admin", "status") for each in staged)
 
     booted = sysroot.deploy(3)
     sysroot.mark_booted(machine.bed, booted)
     assert "pulsar rollback" in machine.checkpoint("restore", saved, "--yes").stdout
     assert booted in sysroot.ostree("admin", "status")
+
+
+def test_restore_keeps_a_queued_rollback_and_a_pinned_deployment(machine, sysroot):
+    sysroot.mark_booted(machine.bed, sysroot.deploy(2))
+    saved = machine.save()
+
+    def assert_kept():
+        before = sysroot.ostree("admin", "status")
+        assert "It is kept" in machine.checkpoint("restore", saved, "--yes").stdout
+        assert sysroot.ostree("admin", "status") == before
+
+    machine.bed.pulsar("rollback", user=ROOT, env=machine.env)
+    assert_kept()
+    sysroot.deploy(3)
+    sysroot.ostree("admin", "pin", "0")
+    assert_kept()
+
+
+def test_restore_leaves_another_operating_system_alone(machine, sysroot):
+    saved = machine.save()
+    staged = sysroot.deploy(2)
+    sysroot.ostree("admin", "os-init", "other")
+    sysroot.ostree("admin", "deploy", "--os=other", "--retain", f"up:{BRANCH}")
+    machine.checkpoint("restore", saved, "--yes")
+    status = sysroot.ostree("admin", "status")
+    assert f"other {staged}" in status and f"demo {staged}" not in status

@@ -147,10 +147,11 @@ const char *email_find(Scan *scan, const char *at_sign)
     Slice before = scan_before(scan, local.start, 60);
     Match name;
     if (scan_peek(scan, local.start, -1) == '<' &&
-        patterns_match(scan->patterns,
-                       ".*?(?<![\\w\\x80-\\xff])((?:[A-Z\\xc3-\\xd5][\\w\\x80-\\xff.'-]* ){1,3}?"
-                       "[A-Z\\xc3-\\xd5][\\w\\x80-\\xff'-]+)\"? <$",
-                       before, before.start, &name))
+        patterns_match(
+            scan->patterns,
+            ".*?(?<![\\w\\x80-\\xff])((?:[A-Z\\xc3-\\xd5][\\w\\x80-\\xff.'-]*(?:,(?=[^\"]+\" <))? ){1,3}?"
+            "[A-Z\\xc3-\\xd5][\\w\\x80-\\xff'-]+)\"? <$",
+            before, before.start, &name))
         scan_add(scan, KIND_USER, name.value);
     return address.end;
 }

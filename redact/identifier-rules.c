@@ -177,8 +177,9 @@ const Rule identifier_rules[] = {
      .masks = "HOME=/u/«ada»\n/tmp/runtime-«ada»/wayland-0",
      .spares = "HOME=/var/lib/tiles\nJAVA_HOME=/x/jdk", .accepts = value_is_person,
      .reach = SCOPE_PATH},
-    {"user at a terminal", KIND_USER, "' FOR '| BY |user=<|login ",
-     "(?:' FOR '|(?<=tty\\d|pts/\\d) BY |user=<|login (?=\\S+ password \\S+$))(" LOGIN ")\\b",
+    {"user at a terminal", KIND_USER, "' FOR '| BY |user=<|login |user ",
+     "(?:' FOR '|(?<=tty\\d|pts/\\d) BY |user=<|(?:login|user) (?=\\S+ password \\S+$))(" LOGIN
+     ")\\b",
      .masks = "LOGIN ON tty1 BY «ada»\nLogin: user=<«ada»>", .spares = "ORDER BY tile",
      .accepts = value_is_person},
     {"user in a directory", KIND_USER, "uid=|cn=|sAMAccountName=",
@@ -225,10 +226,11 @@ const Rule identifier_rules[] = {
      .masks = "wlan0: connected to '«Blue Door»'\nConnection '«Hotel Adlon»' activated",
      .spares = "network 'default' is not active\nconnected to 'org.gnome.Shell'",
      .accepts = is_network},
-    {"user's folder in a service", KIND_USER, "/per-user/|/dav/",
-     "/(?:per-user|dav/(?:files|calendars|uploads|(?:addressbooks|principals)/users))/(" LOGIN ")",
+    {"user's folder in a service", KIND_USER, "/per-user/|/dav/|/linger/|/scratch/",
+     "/(?:per-user|linger|(?<![\\w.]/)scratch|dav/(?:files|calendars|uploads|(?:addressbooks|principals)/users))/(" LOGIN
+     ")",
      .masks = "/etc/profiles/per-user/«ada»/bin\n/remote.php/dav/files/«ada»/a",
-     .spares = "/nix/var/nix/profiles/per-user/root", .accepts = is_someones_folder,
+     .spares = "/nix/var/nix/profiles/per-user/root\n/scratch/data", .accepts = value_is_person,
      .reach = SCOPE_PATH},
     {"unit of a home folder", KIND_USER, "home-|run-media-",
      "(?:home|run-media)-("

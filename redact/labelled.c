@@ -72,6 +72,9 @@ static const char phrase[] = "\\S{1,40}+(?<![,;])(?: [^\\s#(-][^\\s=]{0,40}?){1,
 /* A call, an index, a sum or a condition, as in the source lines of a traceback. */
 static const char source_code[] = ".*?(?:\\w[(\\[]|\\w\\.\\w+ | (?:[+%?|]|\\|\\||if|or) )";
 
+/* What follows the function in a frame: its arguments, its source or its module. */
+static const char frame_details[] = " \\((?:\\)|[^\\s)]{0,200}?(?:[=/]|:\\d| \\+ 0x))";
+
 /* A name and the way it was written. */
 typedef struct {
     Slice name;
@@ -368,7 +371,7 @@ static Name read_name(const Scan *scan, Slice hit)
 static bool is_path_or_symbol(Scan *scan, const Name *name)
 {
     char next = scan_peek(scan, name->name.end, 0);
-    if (next == ' ' && scan_match(scan, " \\((?:\\w+=|\\))", name->name.end, NULL))
+    if (next == ' ' && scan_match(scan, frame_details, name->name.end, NULL))
         return true;
     if (name->lead == '/')
         return next != '=' && !char_is_blank(scan_peek(scan, name->name.start, -2));

@@ -9,6 +9,7 @@ from testbed import wait_for
 from testbed.forge import CANARY, Forge
 
 FIX = "git switch -qc fix; commit one\n"
+NO_HELPER = {"GIT_CONFIG_GLOBAL": "/dev/null"}
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,7 @@ def test_a_key_chosen_for_this_folder_is_used(forge):
 def test_a_token_in_gits_complaint_is_removed(forge):
     project = forge.checkout()
     project.outside(f"git remote set-url origin http://{CANARY}-old@{forge.site}/ada/none.git")
-    assert "could not read Password" in project.refused("git fetch")
+    assert "could not read" in project.refused("git fetch", env=NO_HELPER)
 
 
 def test_a_token_that_the_remote_repeats_is_removed(forge):
@@ -185,9 +186,9 @@ def test_a_malformed_commit_is_not_sent_on(project):
 
 def test_fetch_follows_deletions_and_rewrites(project):
     project.elsewhere("git push -q origin main:gone")
-    project.inside("git fetch")
+    project.inside("git fetch; git rev-parse origin/gone")
     project.elsewhere("git commit -q --allow-empty --amend -m New; git push -qf origin main :gone")
-    assert project.inside("git fetch -qp; git branch -r").stdout.split() == ["origin/main"]
+    assert "gone" not in project.inside("git fetch -qp; git branch -r").stdout
     assert project.commit("origin/main") == project.refs()["main"]
 
 

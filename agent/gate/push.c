@@ -13,6 +13,7 @@
 #include "agent/gate/pushed.h"
 #include "agent/gate/request.h"
 #include "agent/gate/serve.h"
+#include "agent/gate/store.h"
 #include "base/error.h"
 
 #define PACK_LIMIT "2147483648"
@@ -232,6 +233,8 @@ static void relay_reply(const Push *push, const Task *task)
 
 static bool send_on(Push *push, GError **error)
 {
+    if (push->question && task_has_exited(push->question) && !spare_default_branch(push, error))
+        return false;
     g_autoptr(GError) start_error = NULL;
     g_autoptr(Task) task = push->question ? start_held_push(push, &start_error) : NULL;
     if (!task && !start_error && count_open(push) > 0)
@@ -250,20 +253,22 @@ static bool send_on(Push *push, GError **error)
     return true;
 }
 
-static void record(const Push *push)
+/* The agent is answered before the record is on disk, but under the lock that its readers take. */
+static bool conclude(const Push *push, GError **error)
 {
     g_autoptr(json_t) arrived = json_array();
     json_each (update, push->updates) {
         if (is_open(update))
             json_set_text(update, "result", "the remote did not confirm it");
         const char *result = json_get_text(update, "result");
-        if (g_str_equal(result, "ok") || g_str_equal(result, UP_TO_DATE))
+        if (!push->dry_run && (g_str_equal(result, "ok") || g_str_equal(result, UP_TO_DATE)))
             json_array_append(arrived, update);
     }
-    g_autoptr(GError) error = NULL;
-    if (!push->dry_run && json_array_size(arrived) > 0 &&
-        !pushed_record(push->mirror->host, push->mirror->remote, arrived, &error))
-        channel_say(push->mirror->client, "%s", error->message);
+    const Mirror *mirror = push->mirror;
+    g_auto(Fd) lock = gate_store_lock(mirror->host->store, NULL);
+    (void)channel_send(mirror->client, json_pack("{sO}", "updates", push->updates), NULL);
+    return json_array_size(arrived) == 0 ||
+           pushed_record(mirror->host, mirror->remote, arrived, error);
 }
 
 static bool carry_out(Push *push, GError **error)
@@ -278,8 +283,6 @@ static bool carry_out(Push *push, GError **error)
     if (lock < 0)
         return false;
     bool sent = send_on(push, error);
-    if (sent)
-        record(push);
     mirror_unlock(push->mirror, lock);
     return sent;
 }
@@ -314,6 +317,5 @@ bool serve_push(const GateHost *host, Fd client, const json_t *request, GError *
         return fail(error, PULSAR_ERROR_INVALID, "only a push may follow a list");
     push.updates = json_object_get(wanted, "updates");
     push.dry_run = json_get_bool(wanted, "dry_run");
-    return carry_out(&push, error) &&
-           channel_send(client, json_pack("{sO}", "updates", push.updates), error);
+    return carry_out(&push, error) && conclude(&push, error);
 }

@@ -20,8 +20,7 @@
 bool pushed_record(const GateHost *host, const json_t *remote, const json_t *updates,
                    GError **error)
 {
-    g_auto(Fd) lock = gate_store_lock(host->store, error);
-    g_autoptr(json_t) pushed = lock >= 0 ? gate_store_read(host->store, PUSHED_FILE, error) : NULL;
+    g_autoptr(json_t) pushed = gate_store_read(host->store, PUSHED_FILE, error);
     g_autoptr(json_t) upstreams =
         pushed ? gate_store_read(host->store, UPSTREAMS_FILE, error) : NULL;
     if (!upstreams)
@@ -48,7 +47,8 @@ bool pushed_record(const GateHost *host, const json_t *remote, const json_t *upd
 
 json_t *pushed_find(const GateHost *host, const char *name, GError **error)
 {
-    g_autoptr(json_t) pushed = gate_store_read(host->store, PUSHED_FILE, error);
+    g_auto(Fd) lock = gate_store_lock(host->store, error);
+    g_autoptr(json_t) pushed = lock >= 0 ? gate_store_read(host->store, PUSHED_FILE, error) : NULL;
     json_t *found = NULL;
     const char *branch = NULL;
     json_t *entry = NULL;

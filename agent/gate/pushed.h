@@ -4,7 +4,7 @@
 
 #include "agent/gate/host.h"
 
-/* Notes the @updates, each {ref, commit, source}, that @remote took. */
+/* Notes the @updates, each {ref, commit, source}, that @remote took. Hold the store's lock. */
 bool pushed_record(const GateHost *host, const json_t *remote, const json_t *updates,
                    GError **error);
 

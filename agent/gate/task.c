@@ -110,6 +110,12 @@ Fd task_exit_fd(const Task *task)
     return task->exited;
 }
 
+bool task_has_exited(const Task *task)
+{
+    struct pollfd exited = {.fd = task->exited, .events = POLLIN};
+    return poll(&exited, 1, 0) > 0;
+}
+
 int task_wait(Task *task, Fd client)
 {
     struct pollfd events[] = {{.fd = task->exited, .events = POLLIN}, {.fd = client}};

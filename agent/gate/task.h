@@ -28,6 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
 /* Readable once it has exited. */
 Fd task_exit_fd(const Task *task);
 
+bool task_has_exited(const Task *task);
+
 /* Its exit status, or 128 + a signal. It is ended if @client, which may be -1, hangs up first. */
 int task_wait(Task *task, Fd client);
 

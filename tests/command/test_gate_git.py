@@ -250,6 +250,13 @@ def test_a_remote_that_the_sandbox_can_write_is_refused(project):
         assert "the sandbox can write to" in project.refused(f"git fetch {name}")
 
 
+@pytest.mark.parametrize("setting", ["credential.helper !$PWD/helper",
+                                     'core.sshCommand "ssh -F ~/${PWD##*/}/ssh_config"'])
+def test_settings_that_name_the_projects_files_are_refused(project, setting):
+    project.outside(f"git config {setting}")
+    assert "names a file that the sandbox can write" in project.refused("git fetch")
+
+
 def test_the_hosts_git_obeys_nothing_that_the_sandbox_wrote(project):
     mark = f"{project.remote}/ran"
     project.outside("mkdir bin")

@@ -193,5 +193,8 @@ Crash *journal_next_crash(Journal *journal)
             return crash;
         g_clear_pointer(&crash, crash_free);
     }
+    /* journald counts an entry before it indexes it, and sd-journal does not search a file again
+     * until the count changes. Without a new seek, a look between the two would hide the entry. */
+    resume_following(journal);
     return NULL;
 }

@@ -1,7 +1,9 @@
 """From a crash to a notification: never missed, never twice, never a nag. All on real units."""
 
+import mmap
 import os
 import signal
+import struct
 import time
 
 import pytest
@@ -93,6 +95,23 @@ def test_entry_that_comes_long_after_its_core(bed, session):
         time.sleep(1)
         assert not session.titles()
     assert session.titles(1) == ["tiles crashed"]
+
+
+def test_entry_that_journald_had_counted_but_not_yet_indexed(bed, session):
+    """Holds the file's header, for one look of the watcher's, as it is in that instant."""
+    entry = crash_fields(bed, session.crash("first"))
+    session.wait_for_ledger("=notified")
+    time.sleep(1)
+    count_offset = 152
+    journal = next(bed.path("/var/log/journal").glob("*/user-1000.journal"))
+    with journal.open("r+b") as file, mmap.mmap(file.fileno(), 4096) as header:
+        [count] = struct.unpack_from("<Q", header, count_offset)
+        struct.pack_into("<Q", header, count_offset, count + 1)
+        file.truncate(journal.stat().st_size)  # as journald wakes its readers
+        time.sleep(1)
+        struct.pack_into("<Q", header, count_offset, count)
+    bed.log({**entry, "COREDUMP_EXE": "/usr/bin/second"})
+    assert session.titles(2) == ["first crashed", "second crashed"]
 
 
 def test_crash_with_no_core(session):

@@ -50,6 +50,14 @@ def test_credentials_in_the_projects_settings_work_but_are_hidden(forge):
     assert "fix" in project.refs()
 
 
+def test_a_submodules_token_is_hidden_in_read_only_mode_too(forge, project):
+    library = forge.checkout("password-in-url")
+    project.outside(f"""git -c protocol.file.allow=always submodule -q add {library.remote} library
+        git -C library remote set-url origin {library.url}""")
+    for mode in ("workspace", "read-only"):
+        assert forge.site in project.inside("git -C library remote -v", mode=mode).stdout
+
+
 def test_a_key_chosen_for_this_folder_is_used(forge):
     project = forge.checkout("ssh")
     project.outside(f"""git config -f ~/work core.sshCommand 'touch {project.remote}/used; ssh'
@@ -315,3 +323,15 @@ def test_a_bad_request_gets_a_reason_and_the_gate_goes_on(project, sent, reason)
     client = ("import socket; s = socket.socket(socket.AF_UNIX); s.connect('/run/pulsar/gate'); "
               f"s.send({sent}); s.recv(4); print(s.recv(999))")
     assert reason in project.inside(f'/usr/bin/python3 -c "{client}"; git fetch').stdout
+
+
+def test_too_many_connections_are_turned_away_until_some_end(project):
+    client = """
+import socket
+held = [socket.socket(socket.AF_UNIX) for _ in range(17)]
+for each in held:
+    each.connect('/run/pulsar/gate')
+each.recv(4)
+print(each.recv(999))"""
+    result = project.inside(f'/usr/bin/python3 -c "{client}"; until git fetch; do :; done')
+    assert "too many requests" in result.stdout

@@ -40,6 +40,16 @@ def test_a_pull_request_is_opened_with_the_hosts_token(forge, transport):
     assert "already exists" in project.refused("gh pr create -t Again")
 
 
+def test_the_token_is_on_no_command_line(project):
+    log = f"{project.remote}/arguments"
+    project.bed.write(f"{project.remote}/bin/curl",
+                      f'#!/bin/sh\necho "$@" >{log}; env >>{log}; exec /usr/bin/curl "$@"\n')
+    project.inside(f"{PUSH}gh pr create -t T",
+                   env={"PATH": f"{project.remote}/bin:/usr/local/bin:/usr/bin:/bin"})
+    logged = project.bed.path(log).read_text()
+    assert "/pulls" in logged and CANARY not in logged
+
+
 def test_base_head_and_a_body_from_a_pipe(forge, project):
     project.elsewhere("git push -q origin main:stable")
     project.inside(f"{PUSH}git switch -q main\n"

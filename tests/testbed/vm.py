@@ -10,6 +10,7 @@ import shutil
 import socket
 import subprocess
 import tarfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,8 @@ def pack_build(archive: Path) -> None:
     programs = [file for file in staged.rglob("pulsar*")
                 if file.is_file() and file.read_bytes().startswith(b"\x7fELF")]
     linked = set(re.findall(r"(\S+) => (/\S+)", run("ldd", *programs).stdout))
+    # Loaded only when needed, so ldd does not name it.
+    linked |= set(re.findall(r"(libcapstone\S+) .* => (/\S+)", run("ldconfig", "-p").stdout))
     with tarfile.open(archive, "w", dereference=True) as tar:
         tar.add(staged / "usr", "usr")
         for name, file in linked:
@@ -56,7 +59,8 @@ class Vm:
     """Has the build installed, the users of a bed, and no network device. Changes are discarded.
 
     The processor is emulated, since KVM is often missing or broken where tests run: a command
-    takes ten to twenty times longer than on the host.
+    takes ten to twenty times longer than on the host. Its clock counts instructions while it is
+    busy, so that a loaded host trips no time limit inside.
     """
 
     def __init__(self) -> None:
@@ -66,7 +70,7 @@ class Vm:
         boot = debian13() / "boot"
         self._qemu = subprocess.Popen(words(
             "setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", "-accel", "tcg",
-            "-cpu", "Nehalem", "-m", 2048, "-smp", 2, "-nodefaults", "-display", "none",
+            "-icount", "shift=0", "-cpu", "Nehalem", "-m", 2048, "-nodefaults", "-display", "none",
             "-serial", f"file:{self._console}", "-kernel", next(boot.glob("vmlinuz-*")),
             "-initrd", next(boot.glob("initrd.img-*")), "-append", " ".join(KERNEL_OPTIONS),
             "-drive", f"file={disk_image()},if=virtio,format=raw,snapshot=on",
@@ -148,6 +152,7 @@ class Vm:
             "capture-output": True, "input-data": base64.b64encode(os.fsencode(input)).decode()})
 
         def ended() -> Any:
+            time.sleep(0.2)  # the guest logs each question, at the command's cost
             status = self._call("guest-exec-status", **pid)
             return status if status["exited"] else None
 

@@ -1,6 +1,7 @@
 #include "report/draft.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 #include "base/format.h"
 #include "report/cause/cause.h"
@@ -109,11 +110,15 @@ static void add_gap(json_t *gaps, const char *what, const char *why, const char 
                                           json_text(why), "remedy", json_text(remedy)));
 }
 
-static json_t *draft_gaps(const Findings *findings)
+static json_t *draft_gaps(const Findings *findings, const char *message)
 {
     json_t *gaps = json_array();
     if (findings->crash->no_core)
         add_gap(gaps, "core", findings->crash->no_core, findings->crash->no_core_remedy);
+    int signal = findings->crash->signal;
+    if (findings->output_unseen && !message && (signal == SIGABRT || signal == SIGTRAP))
+        add_gap(gaps, "last words", "any that it wrote are on the terminal, above this report",
+                "to include them, end the command with '2>&1 | cat'");
     if (findings->failure)
         add_gap(gaps, "stack", findings->failure->message, NULL);
     json_each (found, json_object_get(findings->evidence, "gaps")) {
@@ -168,6 +173,6 @@ json_t *draft_crash(const Findings *findings, size_t most_lines)
     context_add_packages(draft, findings, first_seen);
     json_object_set_new(draft, "environment", context_environment(crash));
     json_object_set_new(draft, "journal", draft_lines(findings, most_lines));
-    json_object_set_new(draft, "gaps", draft_gaps(findings));
+    json_object_set_new(draft, "gaps", draft_gaps(findings, message));
     return draft;
 }

@@ -1,20 +1,28 @@
 #include "report/last-words.h"
 
 #include <fnmatch.h>
+#include <limits.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <syslog.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "report/frames.h"
 
 /* Writing a large core delays the crash's time stamp, but not by more than this. */
 #define OLDEST_MS (-30 * 1000)
 #define MOST_LINES 60
+#define MOST_TALK_AFTER 4
+#define GOROUTINE_LINES 40
 #define ERROR_FILE_HEAD 8192
 
 /* How many lines may follow the one that names the error. Go prints every goroutine's stack. */
 #define REACH 200
 #define GO_REACH 20000
+
+#define GOROUTINE "goroutine *:"
 
 /* How a runtime's dying message begins, and the line that ends it, if any does. */
 typedef struct {
@@ -33,9 +41,9 @@ static const Form forms[] = {
     {"pure virtual method called", NULL, 2},
     {"terminate called *", NULL, 6},
     {"libc++abi: terminating*", NULL, 4},
-    {"panic: *", NULL, 8, "goroutine *:"},
+    {"panic: *", NULL, 8, GOROUTINE},
     {"runtime: goroutine stack exceeds *", "fatal error: *", 4, "runtime stack:"},
-    {"fatal error: *", NULL, 1, "goroutine *:"},
+    {"fatal error: *", NULL, 1, GOROUTINE},
     {"Fatal Python error: *", "Extension modules: *", 40},
     {"FATAL ERROR: *", NULL, 1, "----- Native stack trace -----"},
     {"# Fatal *", "#FailureMessage *", 6},
@@ -69,30 +77,41 @@ static bool matches(const char *glob, const char *line)
     return glob && line && fnmatch(glob, line, FNM_NOESCAPE) == 0;
 }
 
+/* Stack traces and their headings follow a dying message. The program's ordinary talk does not. */
+static bool was_outlived(const json_t *lines, const Form *form, size_t start)
+{
+    size_t talk = 0;
+    for (size_t i = start + 1; form->most == 1 && i < json_array_size(lines); i++) {
+        const char *line = program_line(lines, i);
+        talk += line && g_ascii_isalpha(*line) && !strstr(line, "0x");
+    }
+    return talk > MOST_TALK_AFTER && !form->trace;
+}
+
 /* Forms are tried in their order, since one message often quotes or sets off another. */
 static const Form *find_opening(const json_t *lines, size_t *start)
 {
     for (const Form *form = forms; form < forms + G_N_ELEMENTS(forms); form++) {
         for (size_t i = json_array_size(lines); i-- > 0;) {
-            if (matches(form->opening, program_line(lines, i))) {
-                *start = i;
-                return form;
-            }
+            if (!matches(form->opening, program_line(lines, i)))
+                continue;
+            if (was_outlived(lines, form, i))
+                break;
+            *start = i;
+            return form;
         }
     }
     return NULL;
 }
 
-/* A panic that cannot unwind panics again, and the first one has the reason. */
-static size_t first_of_burst(const json_t *lines, const Form *form, size_t start)
+/* A panic that cannot unwind panics again, and the one before has the reason. */
+static size_t original_of(const json_t *lines, const Form *form, size_t start)
 {
-    int64_t time = json_get_int(json_array_get(lines, start), "offset_ms");
-    for (size_t i = start; form->most > 1 && i-- > 0;) {
-        if (time - json_get_int(json_array_get(lines, i), "offset_ms") > 100)
-            break;
+    bool sequel = matches("panic in a *", program_line(lines, start + 1)) ||
+                  matches("terminate called recursively", program_line(lines, start));
+    for (size_t i = start; sequel && i-- > 0;)
         if (matches(form->opening, program_line(lines, i)))
             return i;
-    }
     return start;
 }
 
@@ -106,13 +125,42 @@ static void drop_trace(json_t *lines, const Form *form, size_t start)
             json_array_remove(lines, i);
 }
 
-static char *take_from_lines(json_t *lines)
+/* Goroutines have stacks of their own, and a stripped Go program still knows its names. So unless
+ * the culprit has been found, the first one that Go printed is the best there is. */
+static char *first_goroutine(const json_t *evidence, const json_t *lines, size_t at)
+{
+    const json_t *culprit = frames_culprit(json_object_get(evidence, "stack"));
+    if (json_get_text(culprit, "file"))
+        return NULL;
+    while (at < json_array_size(lines) && !matches(GOROUTINE, program_line(lines, at)))
+        at++;
+
+    GString *text = g_string_new(NULL);
+    for (size_t taken = 0; taken < GOROUTINE_LINES && at < json_array_size(lines); at++) {
+        const char *line = program_line(lines, at);
+        if (taken > 0 && matches(GOROUTINE, line))
+            break;
+        if (matches("runtime.*(*)", line) || matches("panic(*)", line)) {
+            at++; /* and the line with its file */
+        } else if (line && *line) {
+            /* Arguments are the program's data, and registers only noise. */
+            const char *end =
+                g_str_has_suffix(line, ")") ? strrchr(line, '(') : strstr(line, " fp=");
+            g_string_append_printf(text, "\n%.*s", end ? (int)(end - line) : INT_MAX, line);
+            taken++;
+        }
+    }
+    return g_string_free(text, false);
+}
+
+static char *take_from_lines(const json_t *evidence, json_t *lines)
 {
     size_t start = 0;
     const Form *form = find_opening(lines, &start);
     if (!form)
         return NULL;
-    start = first_of_burst(lines, form, start);
+    start = original_of(lines, form, start);
+    g_autofree char *goroutine = form->trace ? first_goroutine(evidence, lines, start) : NULL;
     drop_trace(lines, form, start);
 
     GString *words = g_string_new(NULL);
@@ -126,7 +174,27 @@ static char *take_from_lines(json_t *lines)
         if (last)
             break;
     }
-    return g_string_free(words, false);
+    return g_string_free(g_string_append(words, goroutine ?: ""), false);
+}
+
+/* g_error() and a fatal warning are plain log lines, so only the stack shows what they were. */
+static char *take_fatal_log(const json_t *evidence, json_t *lines)
+{
+    bool logging = false;
+    json_each (frame, json_object_get(evidence, "stack"))
+        logging |= g_strcmp0(json_get_text(frame, "folded"), "abort") == 0 &&
+                   matches("g_log*", json_get_text(frame, "function"));
+
+    for (size_t i = json_array_size(lines); logging && i-- > 0;) {
+        const char *line = program_line(lines, i);
+        if (line && (json_get_int(json_array_get(lines, i), "priority") <= LOG_WARNING ||
+                     matches("*[A-Z] [*][*]: *", line))) {
+            char *words = g_strdup(line);
+            json_array_remove(lines, i);
+            return words;
+        }
+    }
+    return NULL;
 }
 
 /* The abort message is usually the last thing printed too. */
@@ -199,7 +267,10 @@ size_t last_words_reach(const json_t *evidence)
     json_each (frame, json_object_get(evidence, "stack"))
         if (g_str_has_prefix(json_get_text(frame, "function") ?: "", "runtime."))
             return GO_REACH;
-    return REACH;
+    /* Stripped, it is a program that aborts in a handler of its own, with no culprit. */
+    bool nameless =
+        json_get_int(evidence, "in_handler") && !frames_culprit(json_object_get(evidence, "stack"));
+    return nameless ? GO_REACH : REACH;
 }
 
 char *last_words_take(const Crash *crash, const json_t *evidence, json_t *lines)
@@ -216,6 +287,13 @@ char *last_words_take(const Crash *crash, const json_t *evidence, json_t *lines)
         drop_echo(lines, words);
         return words;
     }
-    words = take_from_lines(lines);
+    /* A fault that nothing caught leaves no time for words, so any that are there came earlier. */
+    const json_t *fault = json_object_get(evidence, "fault");
+    if (json_object_get(fault, "registers") && !json_get_bool(fault, "reraised") &&
+        json_get_int(fault, "number") != SIGTRAP && json_get_int(fault, "number") != SIGILL &&
+        g_strcmp0(json_get_text(json_object_get(fault, "instruction"), "access"), "trap") != 0)
+        return NULL;
+
+    words = take_fatal_log(evidence, lines) ?: take_from_lines(evidence, lines);
     return words ? words : g_strdup(json_get_text(evidence, "exception"));
 }

@@ -29,6 +29,7 @@ typedef struct {
     json_t *evidence;       /* the unwinder's; NULL where it failed */
     const GError *failure;  /* why it did */
     json_t *lines;          /* of its output, or NULL */
+    bool output_unseen;     /* it went straight to a terminal */
 } Findings;
 
 /* How many lines to find for @request: last words are taken from among them. */

@@ -51,6 +51,7 @@ static void report(Catch *catch, Findings findings)
     g_autoptr(json_t) lines =
         catch->relay ? relay_take_lines(catch->relay, findings.crash->time, most) : NULL;
     findings.lines = lines;
+    findings.output_unseen = !catch->relay;
     g_autoptr(GError) error = NULL;
     g_autoptr(SafeDoc) doc =
         report_from_findings(&findings, catch->request, catch->settings, &error);

@@ -43,8 +43,8 @@ static json_t *verdict_from_signal(const Clues *clues)
     }
     if (called_abort(clues) || (clues->crash->signal == SIGABRT && clues_self_sent(clues))) {
         json_t *verdict = verdict_new("abort", "it called abort()");
-        verdict_add(verdict, "the process raised %s itself, %s", signal,
-                    clues->message ? "after the message below" : "and left no message");
+        verdict_add(verdict, "the process raised %s itself%s", signal,
+                    clues->message ? ", after the message below" : "");
         return verdict;
     }
 

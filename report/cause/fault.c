@@ -11,6 +11,7 @@
 #define NULL_REACH 0x10000u           /* nothing can be mapped below this by default */
 #define NULL_INDEXED_REACH 0x1000000u /* how far an index may take a base that is zero */
 #define BELOW_SP_REACH 0x10000u       /* pushes, red zones and stack probes */
+#define LIBRARY_REACH 0x10000000u
 #define LARGEST_FRAME (UINT64_C(1) << 36)
 
 typedef struct {
@@ -140,8 +141,33 @@ static json_t *verdict_instruction(const Fault *fault)
                                    "-march=native");
 }
 
+/* Shared libraries are mapped downwards from near the stack, so a new one is just below another. */
+static bool is_among_libraries(const Fault *fault)
+{
+    if (!fault->has_address || fault->address < fault->sp / 8 * 7 ||
+        mapping_at(fault, fault->address))
+        return false;
+    json_each (mapping, json_object_get(fault->clues->evidence, "mappings"))
+        if (get_address(mapping, "start") - fault->address < LIBRARY_REACH)
+            return true;
+    return false;
+}
+
+static json_t *verdict_unloaded(const Fault *fault)
+{
+    const char *way = access_is(fault, "return") ? "return" : fault->access ? "call" : "jump";
+    json_t *verdict = verdict_new("bad-call", "%s into unmapped code", way);
+    verdict_add(verdict, "nothing is mapped at %#" PRIx64 ", which lies among the shared libraries",
+                fault->address);
+    return verdict_advise(verdict,
+                          "look for a dlclose() while a thread, callback or object of that "
+                          "library lives on; otherwise the address is corrupt");
+}
+
 static json_t *verdict_bad_call(const Fault *fault)
 {
+    if (is_among_libraries(fault))
+        return verdict_unloaded(fault);
     if (access_is(fault, "return")) {
         json_t *verdict = verdict_new("bad-call", "return to a corrupt address");
         verdict_add(verdict, "the return address on the stack was overwritten");
@@ -199,7 +225,9 @@ static json_t *verdict_null(const Fault *fault)
     uint64_t base = 1;
     bool null_base = register_value(fault, "base", &base) && base == 0;
     /* container_of(NULL) lands just below zero; -1 is MAP_FAILED, not null. */
-    bool below = -fault->address < PAGE && base != UINT64_MAX && fault->address != UINT64_MAX;
+    bool below = -fault->address < PAGE;
+    if (base == UINT64_MAX || fault->address == UINT64_MAX)
+        return NULL;
     if (!below && fault->address >= (null_base ? NULL_INDEXED_REACH : NULL_REACH))
         return NULL;
 
@@ -209,6 +237,9 @@ static json_t *verdict_null(const Fault *fault)
         verdict_new("null-pointer", "%s through a null pointer%s",
                     access_words(fault, "read", "write", "access"), fault->address ? offset : "");
     verdict_add(verdict, EVIDENCE_ADDRESS "0x%" PRIx64, fault->address);
+    if (fault->address && !null_base)
+        verdict_add(verdict, "an address this near zero is a member of a null object, or a number "
+                             "used as a pointer");
     return verdict;
 }
 
@@ -218,8 +249,7 @@ static json_t *verdict_in_allocator(const Fault *fault)
                                       "malloc calloc realloc free cfree _int_malloc _int_free "
                                       "_int_realloc malloc_consolidate unlink_chunk tcache_get",
                                       3);
-    const char *module = json_get_text(frame, "module");
-    if (!module || !g_str_has_prefix(module, "libc"))
+    if (!frame || json_get_bool(frame, "culprit"))
         return NULL;
     json_t *verdict =
         verdict_new("heap-corruption", "a corrupt heap, or a bad pointer given to it");

@@ -7,6 +7,10 @@
 
 #define PLUMBING_DEPTH 24
 
+#define RUST_PANIC_FRAMES                                                                          \
+    "rust_panic rust_begin_unwind __rustc::rust_begin_unwind core::panicking::panic_fmt "          \
+    "std::panicking::rust_panic_with_hook std::panicking::panic_with_hook"
+
 #define ADVICE_SMASHED                                                                             \
     "the overrun array belongs to the marked function, but a callee may have written it; a build " \
     "made with -fsanitize=address stops at the write"
@@ -45,7 +49,7 @@ static const Sign message_signs[] = {
 
     {"\\*\\*\\* stack smashing detected", "buffer-overflow",
      "an array on the stack was overrun (stack smashing)", ADVICE_SMASHED},
-    {"\\*\\*\\* buffer overflow detected", "buffer-overflow",
+    {"\\*\\*\\* (?:buffer overflow detected|bit out of range)", "buffer-overflow",
      "buffer overflow, stopped by _FORTIFY_SOURCE"},
     {"^(?:free\\(\\): )?double free", "heap-corruption", "double free or heap corruption",
      ADVICE_HEAP},
@@ -70,6 +74,8 @@ static const Sign message_signs[] = {
     {"^panic: runtime error: (index out of range|slice bounds out of range|integer divide by zero)",
      "panic", "Go panic: \\1"},
     {"^panic: ", "panic", "Go panic"},
+    {"^fatal error: (all goroutines are asleep|concurrent map (?:writes|read and map write))",
+     "panic", "fatal error in the Go runtime: \\1"},
     {"^fatal error: (?!unexpected signal)", "panic", "fatal error in the Go runtime"},
     {"[Aa]ssertion\\b.*\\bfailed|code should not be reached|Check failed: |^ASSERT(?::| failure)|"
      "^#  Internal Error",
@@ -89,7 +95,7 @@ static const Sign message_signs[] = {
 static const Sign frame_signs[] = {
     {"__stack_chk_fail", "buffer-overflow", "an array on the stack was overrun (stack smashing)",
      ADVICE_SMASHED},
-    {"__chk_fail", "buffer-overflow", "buffer overflow, stopped by _FORTIFY_SOURCE"},
+    {"__chk_fail __fdelt_chk", "buffer-overflow", "buffer overflow, stopped by _FORTIFY_SOURCE"},
     {"malloc_printerr __malloc_assert", "heap-corruption",
      "heap corruption, found by malloc's checks", ADVICE_HEAP},
     {"__assert_fail __assert_perror_fail g_assertion_message g_assertion_message_expr "
@@ -101,9 +107,7 @@ static const Sign frame_signs[] = {
     {"__cxa_pure_virtual", "bad-call", "call of a pure virtual method"},
     {"__cxa_throw __cxa_rethrow __cxa_call_terminate __clang_call_terminate std::rethrow_exception",
      "uncaught-exception", "uncaught C++ exception"},
-    {"rust_panic rust_begin_unwind __rustc::rust_begin_unwind core::panicking::panic_fmt "
-     "std::panicking::rust_panic_with_hook std::panicking::panic_with_hook",
-     "panic", "Rust panic"},
+    {RUST_PANIC_FRAMES, "panic", "Rust panic"},
     {"runtime.gopanic runtime.fatalpanic", "panic", "Go panic"},
     {"runtime.fatalthrow", "panic", "fatal error in the Go runtime"},
     {"g_log g_logv g_log_structured g_log_structured_standard g_log_structured_array", "abort",
@@ -130,6 +134,17 @@ static bool explains_fault(const Clues *clues, const Sign *sign)
             g_str_equal(sign->kind, "stack-overflow"));
 }
 
+/* Any program may print "panic: ", and a Rust program may outlive a panic. */
+static bool stack_denies(const Clues *clues, const Sign *sign)
+{
+    if (strstr(sign->summary, "Go"))
+        return clues_frame(clues, "abort raise", PLUMBING_DEPTH) &&
+               !clues_frame(clues, "runtime.crash runtime.dieFromSignal", SIZE_MAX);
+    return g_str_equal(sign->summary, "Rust panic") &&
+           clues_frame(clues, "std::process::abort", PLUMBING_DEPTH) &&
+           !clues_frame(clues, RUST_PANIC_FRAMES, SIZE_MAX);
+}
+
 json_t *verdict_from_message(const Clues *clues)
 {
     if (!clues->message)
@@ -143,7 +158,7 @@ json_t *verdict_from_message(const Clues *clues)
             continue;
         g_autoptr(GRegex) pattern = g_regex_new(sign->sign, G_REGEX_MULTILINE, 0, NULL);
         g_autoptr(GMatchInfo) match = NULL;
-        if (!g_regex_match(pattern, message, 0, &match))
+        if (!g_regex_match(pattern, message, 0, &match) || stack_denies(clues, sign))
             continue;
         g_autofree char *summary = g_match_info_expand_references(match, sign->summary, NULL);
         json_t *verdict = verdict_new(sign->kind, "%s", summary);

@@ -73,6 +73,9 @@ static void append_short_name(GString *out, const json_t *frame)
             break;
         }
     }
+    /* DWARF gives a lambda no more than this. */
+    if (g_str_has_suffix(function, "operator()"))
+        length = strlen(function);
     g_autofree char *name = g_strndup(function, length);
     drop_template_arguments(name);
     text_append_inline(out, name, NAME_MOST);

@@ -146,6 +146,17 @@ def test_terminal_stays_a_terminal(start):
     os.close(terminal)
 
 
+def test_report_on_a_terminal_says_where_the_last_words_went(start):
+    controller, terminal = pty.openpty()
+    start("/usr/bin/python3", "-Ic", "import os; os.abort()", stderr=terminal)
+    said = b""
+    while b"Redacted" not in said:
+        said += os.read(controller, 4096)
+    assert b"last words: any that it wrote are on the terminal" in said
+    os.close(controller)
+    os.close(terminal)
+
+
 def test_program_left_running_can_still_write(catch):
     result = catch("sh", "-c",
                    "(while [ -e /proc/$PPID/exe ]; do sleep .05; done; echo late >&2) &")

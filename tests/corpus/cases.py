@@ -16,9 +16,9 @@ SOURCES = {"gcc": "bugs.c", "clang": "bugs.c", "g++": "bugs.cc", "clang++": "bug
 
 
 @functools.cache
-def compile_go(source: Path) -> Path:
+def compile_go(source: Path, *flags: str) -> Path:
     program = scratch("go") / "bugs"
-    run("go", "build", "-o", program, source, timeout=300,
+    run("go", "build", *flags, "-o", program, source, timeout=300,
         env={"PATH": "/usr/bin:/bin:/usr/local/go/bin", "GOCACHE": str(CACHE / "go"),
              "HOME": str(program.parent), "GOPROXY": "off"})
     return program

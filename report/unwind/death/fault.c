@@ -53,7 +53,10 @@ static bool find_instruction(Modules *modules, const Signal *signal, const Regis
         /* x86 reports a breakpoint once it has run. */
         Registers at = *registers;
         at.pc -= signal->number == SIGTRAP && signal->code == SI_KERNEL;
-        return instruction_decode(modules, &at, signal->address, instruction);
+        if (instruction_decode(modules, &at, signal->address, instruction))
+            return true;
+        *instruction = (Instruction){.access = "read", .base = -1, .index = -1, .divisor = -1};
+        return instruction_is_vector_comparison(modules, at.pc);
     }
     if (instruction_decode_call(modules, registers, instruction))
         return true;

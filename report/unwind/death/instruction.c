@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #define LONGEST 15
+#define EVEX_PREFIX 0x62
 
 static struct {
     bool tried;
@@ -87,11 +88,13 @@ static void take_x86_memory(const Decoding *decoding, const x86_op_mem *memory, 
 static bool x86_writes(const Decoding *decoding, size_t operand)
 {
     const cs_x86 *x86 = &decoding->found->detail->x86;
-    if (x86->op_count == 1)
+    /* A mask, as in "(%rax) {%k1}", is listed after the destination. */
+    size_t count = x86->op_count - (strstr(decoding->found->op_str, "{%k") != NULL);
+    if (count == 1)
         return IS_ANY(decoding, "inc*", "dec*", "neg*", "not*", "set*", "pop*", "fst*", "fist*",
                       "stos*", "s[ah][lr]*", "cmpxchg*");
     return IS_ANY(decoding, "xchg*", "cmpxchg*") ||
-           (operand + 1 == x86->op_count && !IS_ANY(decoding, "cmp*", "test*", "bt", "bt[wlq]"));
+           (operand + 1 == count && !IS_ANY(decoding, "cmp*", "test*", "bt", "bt[wlq]"));
 }
 
 static void take_x86(const Decoding *decoding, uint64_t hint, Instruction *out)
@@ -190,6 +193,16 @@ bool instruction_decode(Modules *modules, const Registers *registers, uint64_t h
     }
     (void)capstone.close(&decoding.handle);
     return decoded;
+}
+
+bool instruction_is_vector_comparison(Modules *modules, uint64_t pc)
+{
+    /* By opcode map: vpcmpeq[bwd], vptest(n)m, vpcmp(u). */
+    static const char *const opcodes[] = {"", "\x74\x75\x76", "\x26\x27", "\x1e\x1f\x3e\x3f"};
+    uint8_t code[5];
+    return modules->process->arch->machine == EM_X86_64 &&
+           modules_read(modules, pc, code, sizeof code) && code[0] == EVEX_PREFIX && code[4] &&
+           strchr(opcodes[code[1] & 3], code[4]);
 }
 
 /* x86 cannot be read backwards, so a length is right if the call it gives leads here. */

@@ -21,6 +21,10 @@ bool instruction_can_decode(void);
 bool instruction_decode(Modules *modules, const Registers *registers, uint64_t hint,
                         Instruction *instruction);
 
+/* Whether @pc is at one of the AVX-512 comparisons in glibc's string functions, which only read.
+ * capstone 4 cannot decode them. */
+bool instruction_is_vector_comparison(Modules *modules, uint64_t pc);
+
 /* The indirect call that has just led to @registers, if one did. */
 bool instruction_decode_call(Modules *modules, const Registers *registers, Instruction *call);
 

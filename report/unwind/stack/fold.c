@@ -7,6 +7,12 @@ PATTERNS(runtime_modules, "libc.so*", "libc-*.so", "libpthread*", "ld-*.so*", "l
          "libubsan.so*", "libtsan.so*");
 PATTERNS(helper_modules, "libglib-2.0.so*", "libgobject-2.0.so*", "libm.so*", "libffi.so*",
          "libQt?Core.so*", "?vdso?");
+/* libc's, for where it is linked in: reserved names, and what is most often given a bad pointer. */
+PATTERNS(libc_functions, "__*", "_IO_*", "_int_*", "malloc", "malloc_consolidate", "calloc",
+         "realloc", "free", "unlink_chunk", "munmap_chunk", "sysmalloc", "printf", "[fs]printf",
+         "snprintf", "v*printf", "puts", "fput[cs]", "fget[cs]", "fread", "fwrite", "fflush",
+         "fclose", "strdup", "strtok*", "strto[dl]", "atoi", "pthread_*", "operator new*",
+         "operator delete*");
 PATTERNS(library_sources, "/usr/include/*", "/usr/lib/gcc/*", "/usr/lib/llvm*", "/rustc/*",
          "*/rustlib/src/*", "/usr/src/rustc-*");
 PATTERNS(library_functions, "runtime.*", "runtime/*", "internal/*", "sync.*", "reflect.*", "std::*",
@@ -60,6 +66,13 @@ static void fold_range(GArray *rows, size_t from, size_t to, const char *kind)
 bool fold_is_runtime(const Row *row)
 {
     return name_is_any(row->module_name, runtime_modules);
+}
+
+bool fold_is_static(const Row *row)
+{
+    const Process *process = row->module ? row->module->modules->process : NULL;
+    return process && process_auxv(process, AT_ENTRY) && !process_auxv(process, AT_BASE) &&
+           row->module == modules_executable(row->module->modules);
 }
 
 bool fold_may_hide_program(const Row *row)
@@ -149,5 +162,6 @@ bool fold_is_bystander(const Row *row, const char *function, const char *file)
 {
     return !row->module_name || fold_is_runtime(row) ||
            name_is_any(row->module_name, helper_modules) || name_is_any(file, library_sources) ||
-           name_is_any(function, library_functions);
+           name_is_any(function, library_functions) ||
+           (!file && name_is_any(function, libc_functions) && fold_is_static(row));
 }

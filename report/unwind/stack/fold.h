@@ -17,5 +17,8 @@ void fold_waiting(GArray *rows);
 /* Whether @row is in the C or C++ runtime. */
 bool fold_is_runtime(const Row *row);
 
+/* Whether @row is in a statically linked program. */
+bool fold_is_static(const Row *row);
+
 /* Whether a fault in @row is more likely its caller's. @function and @file may be NULL. */
 bool fold_is_bystander(const Row *row, const char *function, const char *file);

@@ -12,6 +12,16 @@
 #define RUNAWAY_START 64
 #define GROUP_LIMIT 1024
 
+/* How likely a frame is to hold the bug. */
+typedef enum {
+    RANK_NONE,
+    RANK_GENERATED,
+    RANK_BYSTANDER,
+    RANK_LINKED_IN,
+    RANK_SUSPECT,
+    RANK_RUNAWAY,
+} Rank;
+
 typedef struct {
     Modules *modules;
     const Trace *trace;
@@ -22,7 +32,7 @@ typedef struct {
 
     json_t *frames;
     json_t *culprit;
-    unsigned culprit_rank;
+    Rank culprit_rank;
     unsigned deepened;
 } Builder;
 
@@ -90,14 +100,28 @@ static json_t *add_frame(Builder *builder, const Row *row, const Place *place)
 }
 
 /* When a stack overflows, what the recursion last called is on top by chance. */
+static Rank rank_frame(const Builder *builder, const Row *row, const json_t *frame, bool runaway)
+{
+    const char *file = json_get_text(frame, "file");
+    uint64_t pc = trace_frame(builder->trace, row->index)->pc;
+    if (row->folded || (!row->module_name && !modules_is_code(builder->modules, pc)))
+        return RANK_NONE;
+    /* Go's runtime dies on a stack of its own, away from the goroutine that is to blame. */
+    if (g_str_has_prefix(row->symbol ?: "", "runtime."))
+        return RANK_NONE;
+    if (!row->module_name)
+        return RANK_GENERATED;
+    if (fold_is_bystander(row, json_get_text(frame, "function"), file))
+        return RANK_BYSTANDER;
+    /* Where the libraries are linked in, having lines is what sets the program's code apart. */
+    if (!file && fold_is_static(row))
+        return runaway ? RANK_SUSPECT : RANK_LINKED_IN;
+    return runaway ? RANK_RUNAWAY : RANK_SUSPECT;
+}
+
 static void consider_culprit(Builder *builder, const Row *row, json_t *frame, bool runaway)
 {
-    unsigned rank = 1;
-    if (!row->folded &&
-        fold_is_bystander(row, json_get_text(frame, "function"), json_get_text(frame, "file")))
-        rank = row->module_name ? 3 : 2;
-    else if (!row->folded)
-        rank = runaway ? 5 : 4;
+    Rank rank = rank_frame(builder, row, frame, runaway);
     if (rank > builder->culprit_rank) {
         builder->culprit = frame;
         builder->culprit_rank = rank;
@@ -229,11 +253,20 @@ static void add_gaps(const Builder *builder, json_t *gaps)
         gaps_add_stack_end(gaps, builder->modules, builder->trace, row->folded != NULL);
 }
 
+/* A stripped static program dies in its own copy of raise(), some unknown way below the bug. */
+static bool hides_plumbing(const Builder *builder)
+{
+    const Row *top = builder->rows->len ? &g_array_index(builder->rows, Row, 0) : NULL;
+    return top && top->module && !top->symbol && !top->folded && !fold_is_runtime(top) &&
+           process_signalled_itself(builder->modules->process) &&
+           modules_follows_syscall(builder->modules, trace_frame(builder->trace, 0)->pc);
+}
+
 json_t *stack_of_crash(Modules *modules, const Trace *trace, size_t blamed, json_t *gaps)
 {
     Builder builder = {modules, trace, .crashed = true};
     build(&builder, blamed);
-    if (builder.culprit_rank > 1)
+    if (builder.culprit && !hides_plumbing(&builder))
         json_set_bool(builder.culprit, "culprit", true);
     add_gaps(&builder, gaps);
     g_array_unref(builder.rows);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "report/unwind/elf/debug-info.h"
+#include "report/unwind/elf/symbols.h"
 #include "report/unwind/process/bytes.h"
 #include "report/unwind/stack/expression.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     uint64_t address;
     Dwarf_Frame *frame; /* NULL without call frame information */
     bool signal_return, outermost;
+    bool injected; /* no call led here: its return address is the instruction it interrupted */
     Dwarf_Op *cfa;
     size_t cfa_count;
     Saved return_address; /* no operations: it is still in the link register */
@@ -113,6 +115,19 @@ static bool read_rule(Rule *rule, const Arch *arch)
     return true;
 }
 
+/* Go's runtime switches stacks and forges calls, and its frame information says neither. */
+static void amend_for_go(Rule *rule, Module *module)
+{
+    static const char *const switches[] = {"runtime.mcall", "runtime.morestack",
+                                           "runtime.systemstack", NULL};
+    static const char *const forged[] = {"runtime.sigpanic", "runtime.asyncPreempt", NULL};
+    if (!elf_file_section(module->file, ".go.buildinfo"))
+        return;
+    g_autofree char *function = symbols_function(module, rule->address);
+    rule->outermost |= name_is_any(function, switches);
+    rule->injected = name_is_any(function, forged);
+}
+
 static bool has_sigreturn(Stepper *stepper, uint64_t address)
 {
     const Arch *arch = stepper->process->arch;
@@ -143,6 +158,8 @@ static const Rule *find_rule(Stepper *stepper, uint64_t pc, bool exact)
     rule->frame = module && !rule->signal_return ? find_frame(module, address) : NULL;
     if (rule->frame && !read_rule(rule, stepper->process->arch))
         g_clear_pointer(&rule->frame, free);
+    if (rule->frame)
+        amend_for_go(rule, module);
     g_hash_table_insert(stepper->rules, GSIZE_TO_POINTER(address), rule);
     return rule;
 }
@@ -250,8 +267,10 @@ Step stepper_step(Stepper *stepper, Registers *registers, bool exact)
     const Rule *rule = find_rule(stepper, registers->pc, exact);
     if (rule->signal_return)
         return step_out_of_signal(stepper->process, registers);
-    if (rule->frame)
-        return rule->outermost ? STEP_END : step_by_rule(stepper->process, rule, registers);
+    if (rule->frame) {
+        Step step = rule->outermost ? STEP_END : step_by_rule(stepper->process, rule, registers);
+        return step == STEP_CALLER && rule->injected ? STEP_INJECTED : step;
+    }
     /* glibc's clone() has no rule at its system call, where parent and child part. */
     if (exact && modules_follows_syscall(stepper->modules, registers->pc) &&
         step_out_of_call(stepper, registers))

@@ -49,7 +49,7 @@ static Trace *walk(Stepper *stepper, const Arch *arch, Registers registers, size
         } else if (registers.values[arch->sp] == sp && registers.pc == frame.pc) {
             break;
         }
-        exact = step == STEP_SIGNAL;
+        exact = step == STEP_SIGNAL || step == STEP_INJECTED;
         trace->too_deep = count == depth;
     }
     g_array_set_size(trace->frames, count);

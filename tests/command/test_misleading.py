@@ -1,0 +1,135 @@
+"""Crashes whose first clue points the wrong way."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from corpus.cases import compile_go
+from testbed import compile_victim, run
+
+GO = Path(__file__).parent / "../corpus/bugs.go"
+
+C = r"""
+#include <dlfcn.h>
+#include <glib.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+static char *volatile nothing;
+static void say(char **lines) { while (*lines) fprintf(stderr, "%s\n", *lines++); }
+int main(int argc, char **argv)
+{
+#define SCENE(name) if (!strcmp(argv[1], name))
+    say(argv + 2);
+    SCENE("abort") abort();
+    SCENE("fault") *nothing = 1;
+    SCENE("strlen") printf("%s!", nothing + 42);
+    SCENE("free") free(nothing + 0x1234);
+    SCENE("mmap") __asm__("movb $1, 100(%0)" : : "r"(MAP_FAILED));
+    SCENE("masked") __asm__("kxnorq %k1, %k1, %k1; xor %eax, %eax; vmovdqu8 %zmm16, (%rax){%k1}");
+#ifdef SHARED
+    SCENE("g_error") g_error("the disk is gone");
+    SCENE("g_malloc") nothing = g_malloc(1L << 60);
+    SCENE("dlclose") {
+        void *library = dlopen("libresolv.so.2", RTLD_NOW);
+        void (*function)(void) = dlsym(library, "ns_get16");
+        dlclose(library);
+        function();
+    }
+#endif
+}
+"""
+
+RUST = r"""
+struct Bomb;
+impl Drop for Bomb { fn drop(&mut self) { panic!("in drop") } }
+fn main() {
+    let _ = std::panic::catch_unwind(|| panic!("harmless"));
+    if std::env::args().count() > 1 { std::process::abort() }
+    let _bomb = Bomb;
+    panic!("first")
+}
+"""
+
+
+def victim(*flags):
+    glib = run("pkg-config", "--cflags", "--libs", "glib-2.0").stdout.split()
+    flags = flags or ("-g", "-DSHARED", "-Wl,--no-as-needed", *glib)
+    return compile_victim(C, flags=["-w", *flags, *(word for word in glib if word[1] == "I")])
+
+
+@pytest.fixture
+def caught(pulsar):
+    def crash(*argv):
+        command = ["env", "GOTRACEBACK=crash", *argv]
+        said = pulsar("catch", "--json", "--", *command, check=False).stderr
+        return json.loads(said[said.index('{\n  "report"'):])["crash"]
+    return crash
+
+
+@pytest.mark.parametrize("scene, summary", [
+    (["abort", "panic: out of inodes"], "it called abort()"),
+    (["abort", "fatal error: no settings"], "it called abort()"),
+    (["abort", "Assertion 'cache' failed", *"abcde"], "it called abort()"),
+    (["abort", "Assertion 'cache' failed", "Aborting"], "an assertion failed"),
+    (["strlen"], "read through a null pointer (offset 0x2a)"),
+    (["mmap"], "write to an invalid address"),
+    (["g_malloc"], f"an allocation of {1 << 60} bytes failed"),
+    (["dlclose"], "call into unmapped code"),
+])
+def test_cause_is_the_true_one(caught, scene, summary):
+    crash = caught(victim(), *scene)
+    assert crash["cause"]["summary"] == summary
+    assert crash["culprit"]["function"] == "main"
+
+
+def test_masked_store_is_a_write(caught):
+    has_it = "avx512bw" in Path("/proc/cpuinfo").read_text()
+    assert caught(victim(), "masked")["cause"]["summary"] == (
+        "write through a null pointer" if has_it else "an instruction this processor refuses")
+
+
+def test_words_before_an_uncaught_fault_are_only_output(caught):
+    crash = caught(victim(), "fault", "Assertion 'cache' failed")
+    assert crash["message"] is None and len(crash["journal"]) == 1
+
+
+def test_fatal_glib_error_is_the_last_words(module_bed):
+    pid = module_bed.crash(victim(), "g_error", "starting").pid
+    crash = module_bed.pulsar("report", "--crash", pid).json()["crash"]
+    assert crash["message"].endswith("the disk is gone")
+
+
+@pytest.mark.parametrize("flags", [["-g"], []])
+@pytest.mark.parametrize("scene, kind", [("strlen", "null-pointer"), ("free", "heap-corruption")])
+def test_libc_linked_in_is_not_blamed(caught, flags, scene, kind):
+    crash = caught(victim("-static", *flags), scene)
+    assert (crash["cause"]["kind"], crash["culprit"]["function"]) == (kind, "main")
+
+
+def test_abort_of_a_stripped_static_program_blames_no_frame(caught):
+    crash = caught(victim("-static", "-s"), "abort")
+    assert crash["cause"]["kind"] == "abort" and crash["stack"] and crash["culprit"] is None
+
+
+def test_rust_panic_that_was_survived_is_not_the_cause(caught):
+    program = compile_victim(RUST, compiler="rustc", flags=["-g"])
+    assert caught(program, "abort")["cause"]["kind"] == "abort"
+    assert "in drop" in caught(program)["message"]
+
+
+def test_go_nil_dereference_is_blamed_on_its_line(caught):
+    crash = caught(compile_go(GO), "nil")
+    line = GO.read_text().splitlines()[crash["culprit"]["line"] - 1]
+    assert line.endswith("BUG nil")
+
+
+@pytest.mark.parametrize("flags, scene", [([], "deadlock"), (["-ldflags=-s -w"], "nil")])
+def test_go_trace_is_kept_where_the_stack_cannot_tell(caught, flags, scene):
+    crash = caught(compile_go(GO, *flags), scene)
+    assert crash["culprit"] is None
+    assert re.search(r"\nmain\.main\n\s+\S+/bugs.go:\d+", crash["message"])
+    assert crash["message"].count("goroutine ") == 1

@@ -43,6 +43,7 @@ bool engine_search_arguments(Redactor *redactor, Slice text)
         g_array_append_val(words, word.text);
         search_lines(redactor, word, &(Carry){0});
     }
+    scan.is_verbatim = true;
     command_find_in_arguments(&scan, (const Slice *)(void *)words->data, words->len);
     return finish(redactor, text);
 }

@@ -127,11 +127,15 @@ static bool holds_secret(Scan *scan, Slice name, Slice text)
 }
 
 /* A webhook's URL is its own password. */
-static void learn_path(Redactor *redactor, Slice url)
+static void learn_path(Redactor *redactor, Slice name, Slice url)
 {
-    for (Slice part; slice_split(&url, '/', &part);)
-        if (shape_is_opaque(part, SHORTEST_SECRET_IN_PATH) && !slice_has_any(part, ".:@?"))
+    bool is_hook = slice_has_part_in(name, "webhook hook ping healthcheck healthchecks");
+    for (Slice part; slice_split(&url, '/', &part);) {
+        if (slice_size(part) < SHORTEST_SECRET_IN_PATH || slice_has_any(part, ".:@?"))
+            continue;
+        if (shape_is_opaque(part, 0) || (is_hook && shape_is_mixed(part)))
             learn_secret(redactor, part);
+    }
 }
 
 static void learn_variable(Redactor *redactor, const char *variable)
@@ -141,7 +145,7 @@ static void learn_variable(Redactor *redactor, const char *variable)
         return;
     Slice name = {variable, equals};
     Slice value = slice_of(equals + 1);
-    Scan scan = {value, SCOPE_TEXT, redactor->patterns, redactor->findings};
+    Scan scan = {value, SCOPE_TEXT, redactor->patterns, redactor->findings, .is_verbatim = true};
     if (slice_in_exactly(name, "USER LOGNAME USERNAME SUDO_USER"))
         known_add_name(redactor->known, KIND_USER, value);
     else if (slice_in_exactly(name, "NAME DEBFULLNAME GIT_AUTHOR_NAME GIT_COMMITTER_NAME") &&
@@ -153,7 +157,7 @@ static void learn_variable(Redactor *redactor, const char *variable)
         learn_secret(redactor, value);
 
     if (slice_starts_with(value, "http"))
-        learn_path(redactor, value);
+        learn_path(redactor, name, value);
     /* A URL, a connection string or a list of options may hold one. */
     if (slice_size(value) >= 8 && (*value.start != '/' || slice_has_any(value, "=@ ")))
         learn_findings(redactor, engine_search(redactor, value, SCOPE_TEXT, &(Carry){0}), value);

@@ -39,7 +39,8 @@ typedef struct {
     Scope scope;
     Patterns *patterns;
     GArray *findings;
-    bool is_public; /* inside a certificate or a public key */
+    bool is_public;   /* inside a certificate or a public key */
+    bool is_verbatim; /* a process's own variable or argument, where $x is no reference */
 } Scan;
 
 void scan_add(Scan *scan, Kind kind, Slice place);

@@ -6,14 +6,21 @@
 #define SHORTEST_PASSWORD_LIKE 6
 #define SHORTEST_KEY 16
 
-static const char stand_in[] =
-    "(?:[*#.?_-]+|[xX]{3,}|(?:\\xe2\\x80[\\xa2\\xa6]|\\xe2\\x97\\x8f)+|[{\\[(]+[\\])}]*" /* masks */
-    "|<[A-Za-z](?:[\\w :.,'/-]*>|[A-Za-z_ :.,'/-]*)|\\*+[A-Za-z]+\\*+|[\\[(][A-Za-z][A-Za-z _-]*[\\])]?" /* <hidden> */
-    "|\\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\\d|\\{.*|\\([a-z<].*|env:\\w+)|`[a-z]+ .*" /* variables */
-    "|\\{\\{.*|#?\\{[\\w.:!?\\[\\]]*\\}|<%.*|%[A-Z_]+%|@[A-Z_]+@"                /* templates */
-    "|%(?:\\(\\w+\\))?[-#.*\\d]*l{0,2}[a-z](?:\\\\[nr]|\\W)*"                    /* formats */
+/* What source code, formats and debuggers show in place of a value. */
+static const char notation[] =
+    "(?:<[A-Za-z](?:[\\w :.,'/-]*>|[A-Za-z_ :.,'/-]*)|[\\[(][A-Za-z][A-Za-z _-]*[\\])]?" /* <hidden>
+                                                                                          */
+    "|\\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\\d|env:\\w+)|`[a-z]+ .*" /* variables */
+    "|#?\\{[\\w.:!?\\[\\]]*\\}|<%.*|%[A-Z_]+%|@[A-Z_]+@"       /* templates */
+    "|%(?:\\(\\w+\\))?[-#.*\\d]*l{0,2}[a-z](?:\\\\[nr]|\\W)*"  /* formats */
     "|(?:[A-Z][a-z]+ )?(?:%s|\\{\\d?\\})(?::(?:%s|\\{\\d?\\}))*"
-    "|@?0x[[:xdigit:]]{1,16}" /* pointers */
+    "|@?0x[[:xdigit:]]{1,16})$"; /* pointers */
+
+/* Masks, references that nothing expanded, and paths: no secret even where a program was given it.
+ */
+static const char stand_in[] =
+    "(?:[*#.?_-]+|[xX]{3,}|(?:\\xe2\\x80[\\xa2\\xa6]|\\xe2\\x97\\x8f)+|[{\\[(]+[\\])}]*"
+    "|\\*+[A-Za-z]+\\*+|\\$(?:\\{|\\([a-z<]).*|\\{\\{.*"
     "|(?:file:/*|@)?(?:~|\\.\\.?|\\$\\w+)?/(?:[a-z.][a-z\\d._-]*|Users)(?:/[\\w.@<>~ +-]*)*"
     "|(?:~|\\.\\.?)/\\S*|[A-Z]:\\\\[\\w\\\\. -]+|(?:env|fd|file):[\\w./-]+"
     "|[\\w./-]+\\.(?:pem|key|crt|pub|p12|pfx|jks|gpg|json|ya?ml|txt|conf|env|keytab))$";
@@ -45,7 +52,9 @@ static const char complaint[] =
 
 bool value_is_literal(Scan *scan, Slice text)
 {
-    return text.start < text.end && !vocabulary_is_state(text) && !scan_test(scan, stand_in, text);
+    return text.start < text.end && !vocabulary_is_state(text) &&
+           !scan_test(scan, stand_in, text) &&
+           (scan->is_verbatim || !scan_test(scan, notation, text));
 }
 
 /* Words joined as a program or a message would: invalid_grant, NoSuchElement, org.gnome.keyring. */

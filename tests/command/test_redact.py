@@ -64,6 +64,17 @@ def test_secret_variable_is_removed_in_any_spelling(redact, spelling):
     assert re.fullmatch(r"""saw ["'\\]*<secret-1>["'\\]* here""", shown)
 
 
+@pytest.mark.parametrize("secret", ["$ummer", "{Sunflower99}", "(sunflower)", "0xdeadbeef42"])
+def test_secret_variable_is_removed_though_it_looks_like_a_template(redact, secret):
+    assert redact(f"saw {secret} here", env={"DB_PASSWORD": secret}) == "saw <secret-1> here"
+
+
+def test_path_of_a_webhook_variable_is_removed(redact):
+    url = "https://alerts.example/h/0123456789abcdef"
+    assert redact(url, env={"ALERT_WEBHOOK": url}) == "https://alerts.example/h/<secret-1>"
+    assert redact(url, env={"SOURCE_URL": url}) == url
+
+
 def test_labelled_secret_is_removed_from_later_lines(redact):
     assert redact("password=Tr0ub4dor\ngot Tr0ub4dor\n") == "password=<secret-1>\ngot <secret-1>\n"
 

@@ -29,6 +29,8 @@ static void test_arguments_are_judged_by_program(void)
                          "{`command_line`: `/bin/sshpass -p <secret-1> ssh -p 22`}");
     assert_redacts_alone("{`command_line`: [`app`, `--password=a b; c`, `two words`, ``]}",
                          "{`command_line`: `app --password=<secret-1> 'two words' ''`}");
+    assert_redacts_alone("{`command_line`: [`sshpass`, `-p`, `$ummer`, `--pass`, `${PW}`]}",
+                         "{`command_line`: `sshpass -p <secret-1> --pass '${PW}'`}");
 }
 
 static void test_secret_argument_is_removed_elsewhere(void)

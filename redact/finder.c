@@ -206,7 +206,7 @@ static void find_in_layer(const Finder *finder, Scan *scan, int depth)
 }
 
 /* The host between the time and the program, as syslog and journalctl print it. */
-static void find_log_host(Scan *scan)
+static void find_log_host(Scan *scan, Carry *carry)
 {
     static const char prefix[] =
         "(?:[A-Z][a-z]{2} [ \\d]\\d |\\d{4}-\\d\\d-\\d\\dT)\\d\\d:\\d\\d:\\S+ "
@@ -214,9 +214,13 @@ static void find_log_host(Scan *scan)
     Match match;
     bool has_time =
         scan_peek(scan, scan->text.start, 9) == ':' || scan_peek(scan, scan->text.start, 13) == ':';
-    if (has_time && scan_match(scan, prefix, scan->text.start, &match) &&
-        !vocabulary_is_role(match.value))
-        scan_add(scan, KIND_HOST, match.value);
+    if (!has_time || !scan_match(scan, prefix, scan->text.start, &match))
+        return;
+    uint64_t host = slice_hash(match.value);
+    if (host == carry->log_host || !vocabulary_is_role(match.value)) {
+        carry->log_host = host;
+        scan_add_as(scan, KIND_HOST, match.value, host);
+    }
 }
 
 void finder_find(const Finder *finder, Scan *scan, Carry *carry)
@@ -225,7 +229,7 @@ void finder_find(const Finder *finder, Scan *scan, Carry *carry)
     find_in_layer(finder, scan, 0);
     if (scan->scope != SCOPE_TEXT)
         return;
-    find_log_host(scan);
+    find_log_host(scan, carry);
     private_key_find(scan, &carry->key);
     if (carry->value_pending)
         labelled_find_pending(scan);

@@ -12,6 +12,7 @@ typedef struct Finder Finder;
 typedef struct {
     KeyState key;
     bool value_pending;
+    uint64_t log_host; /* a hash of the last one masked, as judging a name on every line is slow */
 } Carry;
 
 /* @known is borrowed. */

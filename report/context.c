@@ -10,11 +10,15 @@
 /* Each lookup reads the package database, so only the modules nearest the fault get one. */
 #define MOST_LOOKUPS 4
 
-/* A path alone proves nothing: the crash may have been in a container, or before an upgrade. */
-static json_t *package_of(const json_t *module)
+/* A path alone proves nothing: the crash may have been in a container, or before an upgrade.
+ * The answer stays with @module, since finding that there is none reads every package's list. */
+static json_t *package_of(json_t *module)
 {
     const char *file = json_get_text(module, "file");
-    return file ? package_owning(file) : NULL;
+    if (file && !json_object_get(module, "owner"))
+        json_object_set_new(module, "owner", package_owning(file) ?: json_null());
+    json_t *owner = json_object_get(module, "owner");
+    return json_is_object(owner) ? json_incref(owner) : NULL;
 }
 
 /* An upgrade under a running program is the likeliest change of all to have caused its crash. */

@@ -45,7 +45,7 @@ unwind_sources = files(
   'stack/recursion.c',
   'stack/stack.c',
   'stack/step.c',
-  'stack/trace.c',
+  'stack/stride.c', 'stack/trace.c',
   'death/caught.c',
   'death/fault.c',
   'death/instruction.c',

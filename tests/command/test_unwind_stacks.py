@@ -89,6 +89,19 @@ def test_recursion_is_collapsed_and_its_way_in_kept(crash_of, scene):
     assert crash["culprit"] == next(frame for frame in crash["stack"] if not frame.get("folded"))
 
 
+@pytest.mark.parametrize("flags", ["-O0", "-O2"])
+def test_rounds_of_a_long_recursion_are_counted_exactly(from_core, flags):
+    program = compile_victim("""
+        static volatile int sink;
+        __attribute__((noipa)) int dive(int n) { return sink = n ? dive(n - 1) : *(int *)0L; }
+        __attribute__((noipa)) int wade(int n) { return sink = n ? wade(n - 1) : dive(30000); }
+        int main(void) { return sink = wade(20000); }
+    """, flags=["-g", "-w", "-fno-delete-null-pointer-checks", flags])
+    stack = from_core(program)["stack"]
+    assert [(frame["function"], frame.get("repeats")) for frame in stack[:5]] == [
+        ("dive", None), ("dive", 30000), ("wade", None), ("wade", 20000), ("main", None)]
+
+
 def test_deep_stack_with_no_pattern_keeps_both_ends(from_core):
     crash = from_core(scenes("-g", "-O0"), "irregular")
     assert names(crash)[:2] == ["store", "fault"] and names(crash)[-2:] == ["irregular", "main"]

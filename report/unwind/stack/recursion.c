@@ -1,6 +1,5 @@
 #include "report/unwind/stack/recursion.h"
 
-#define LONGEST_CYCLE 48
 #define FEWEST_ROUNDS 4
 #define HEAD_ROWS 160
 #define TAIL_ROWS 64
@@ -60,10 +59,11 @@ GArray *recursion_collapse(const Trace *trace, size_t *omitted)
         /* Rounds are counted from the way in, which unlike the top is the same in every run. */
         size_t spare = cycle ? length % cycle : 1;
         length = MAX(length, 1);
+        size_t skipped = trace->skipped_at - at < length ? trace->skipped : 0;
         for (size_t i = 0; i < spare + cycle; i++) {
             Row row = {at + i};
             if (i == spare)
-                row = (Row){at + i, cycle, length / cycle};
+                row = (Row){at + i, cycle, (length + skipped) / cycle};
             g_array_append_val(rows, row);
         }
         if (rows->len > 16 * HEAD_ROWS)

@@ -4,6 +4,8 @@
 
 #include "report/unwind/stack/trace.h"
 
+#define LONGEST_CYCLE 48
+
 typedef struct {
     size_t index;   /* in the trace */
     size_t cycle;   /* if not 0: this many frames, from this one, */

@@ -1,7 +1,10 @@
 #include "report/unwind/stack/trace.h"
 
+#include "report/unwind/stack/stride.h"
+
 #define CRASHED_DEPTH ((size_t)1 << 20) /* twice what fits in the usual 8 MiB */
 #define GLANCE_DEPTH 4096
+#define SKIP_DEPTH 4096 /* how often a walk looks whether it is in a runaway recursion */
 #define OTHER_DEPTH 512
 #define REGISTERS_KEPT 128
 #define INTERRUPTION_LIMIT 256
@@ -23,8 +26,9 @@ void trace_free(Trace *trace)
     g_free(trace);
 }
 
-static Trace *walk(Stepper *stepper, const Arch *arch, Registers registers, size_t depth)
+static Trace *walk(Process *process, Stepper *stepper, Registers registers, size_t depth)
 {
+    const Arch *arch = process->arch;
     Trace *trace = trace_new();
     size_t count = 0;
     for (bool exact = true; registers.known && !trace->too_deep;) {
@@ -51,6 +55,11 @@ static Trace *walk(Stepper *stepper, const Arch *arch, Registers registers, size
         }
         exact = step == STEP_SIGNAL || step == STEP_INJECTED;
         trace->too_deep = count == depth;
+        if (count % SKIP_DEPTH == 0 && !trace->too_deep && !trace->skipped && !exact) {
+            g_array_set_size(trace->frames, count);
+            trace->skipped = stride_skip(process, stepper, trace->frames, &registers);
+            trace->skipped_at = count - 1;
+        }
     }
     g_array_set_size(trace->frames, count);
     return trace;
@@ -104,7 +113,7 @@ Trace *trace_thread(Modules *modules, Stepper *stepper, size_t index, bool needs
     }
 
     size_t depth = json_get_bool(modules->request, "glance") ? GLANCE_DEPTH : CRASHED_DEPTH;
-    g_autoptr(Trace) walked = walk(stepper, process->arch, *registers, index ? OTHER_DEPTH : depth);
+    g_autoptr(Trace) walked = walk(process, stepper, *registers, index ? OTHER_DEPTH : depth);
     if (!walked->complete && json_array_size(recorded) > walked->frames->len)
         return replay(stepper, recorded, &has_handler);
     return g_steal_pointer(&walked);

@@ -24,6 +24,7 @@ typedef struct {
     const json_t *recorded; /* systemd's frames, if these are those */
     bool complete;          /* it ends in the thread's outermost frame */
     bool too_deep;
+    size_t skipped, skipped_at; /* so many frames of a recursion are left out after that one */
 } Trace;
 
 /* Memory is left unread where it is far into a compressed core and the recorded frames will do.

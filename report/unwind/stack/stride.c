@@ -1,0 +1,91 @@
+#include "report/unwind/stack/stride.h"
+
+#include "report/unwind/process/bytes.h"
+#include "report/unwind/stack/recursion.h"
+
+#define SAMPLE_FRAMES 512
+#define CHUNK_BYTES 32768
+
+/* Walking these restores the registers that each round saves. */
+#define ROUNDS_LEFT 2
+
+typedef struct {
+    size_t cycle;
+    uint64_t start, stride;
+    uint64_t pcs[LONGEST_CYCLE];
+    uint64_t slots[LONGEST_CYCLE]; /* where each is kept, from the start of its round */
+} Round;
+
+static size_t final_cycle(const GArray *frames)
+{
+    const Frame *sample = &g_array_index(frames, Frame, frames->len - SAMPLE_FRAMES);
+    for (size_t cycle = 1; cycle <= LONGEST_CYCLE; cycle++) {
+        size_t end = cycle;
+        while (end < SAMPLE_FRAMES && sample[end].pc == sample[end - cycle].pc)
+            end++;
+        if (end == SAMPLE_FRAMES)
+            return cycle;
+    }
+    return 0;
+}
+
+/* Walks @registers through one round, and notes where its return addresses are. */
+static bool measure(Process *process, Stepper *stepper, Registers *registers, Round *round)
+{
+    const Arch *arch = process->arch;
+    uint64_t first_pc = registers->pc;
+    round->start = registers->values[arch->sp];
+    for (size_t i = 0; i < round->cycle; i++) {
+        uint64_t bottom = registers->values[arch->sp];
+        if (stepper_step(stepper, registers, false) != STEP_CALLER)
+            return false;
+        uint64_t slot = registers->values[arch->sp];
+        round->stride = slot - round->start;
+        if (slot <= bottom || round->stride > CHUNK_BYTES)
+            return false;
+        for (uint64_t word = 0; arch_code_address(arch, word) != registers->pc;) {
+            slot -= 8;
+            if (slot < bottom || !process_read_word(process, slot, &word))
+                return false;
+        }
+        round->pcs[i] = registers->pc;
+        round->slots[i] = slot - round->start;
+    }
+    return registers->pc == first_pc;
+}
+
+static size_t count_rounds(Process *process, const Round *round)
+{
+    uint8_t chunk[CHUNK_BYTES];
+    size_t size = CHUNK_BYTES / round->stride * round->stride;
+    size_t rounds = 0;
+    while (process_read(process, round->start + rounds * round->stride, chunk, size)) {
+        for (size_t at = 0; at < size; at += round->stride, rounds++) {
+            for (size_t i = 0; i < round->cycle; i++) {
+                uint64_t word = load64(chunk + at + round->slots[i]);
+                if (word != round->pcs[i] &&
+                    arch_code_address(process->arch, word) != round->pcs[i])
+                    return rounds;
+            }
+        }
+    }
+    return rounds;
+}
+
+size_t stride_skip(Process *process, Stepper *stepper, const GArray *frames, Registers *registers)
+{
+    Round round = {.cycle = frames->len < SAMPLE_FRAMES ? 0 : final_cycle(frames)};
+    Registers next = *registers;
+    if (!round.cycle || !measure(process, stepper, &next, &round))
+        return 0;
+    size_t rounds = count_rounds(process, &round);
+    if (rounds <= ROUNDS_LEFT)
+        return 0;
+
+    /* The stack and frame pointers move with the rounds. */
+    rounds -= ROUNDS_LEFT;
+    for (size_t i = 0; i < REGISTER_COUNT; i++)
+        if (next.values[i] - registers->values[i] == round.stride)
+            registers->values[i] += rounds * round.stride;
+    return rounds * round.cycle;
+}

@@ -265,7 +265,7 @@ static bool conclude(const Push *push, GError **error)
             json_array_append(arrived, update);
     }
     const Mirror *mirror = push->mirror;
-    g_auto(Fd) lock = gate_store_lock(mirror->host->store, NULL);
+    g_auto(Fd) lock G_GNUC_UNUSED = gate_store_lock(mirror->host->store, NULL);
     (void)channel_send(mirror->client, json_pack("{sO}", "updates", push->updates), NULL);
     return json_array_size(arrived) == 0 ||
            pushed_record(mirror->host, mirror->remote, arrived, error);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/spelling.h"
 #include "system/checkpoint/diff.h"
 #include "system/checkpoint/hold.h"
 #include "system/checkpoint/save.h"
@@ -95,6 +96,23 @@ static const char *why_no_home(const Account *user, bool refused)
                                 : "they take more than " G_STRINGIFY(SAVE_HOME_MOST_MB) " MB";
 }
 
+/* Taken for a note, it would save the broken state, and `diff` would then find no change. */
+static bool check_not_a_command(char **words, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const Command *const *child = checkpoint_command.subcommands; *child; child++)
+        g_ptr_array_add(names, (void *)(*child)->name);
+    size_t count = g_strv_length(words);
+    bool takes_id = count == 2 && g_regex_match_simple("^[0-9]{8}-[0-9]{6}", words[1], 0, 0);
+    const char *meant = count == 1 || takes_id ? spelling_nearest(words[0], names) : NULL;
+    if (meant)
+        return fail(error, PULSAR_ERROR_USAGE,
+                    "did you mean 'pulsar checkpoint %s'? If '%s' is a note, add a word", meant,
+                    words[0]);
+    return !takes_id || fail(error, PULSAR_ERROR_USAGE,
+                             "unknown command '%s'; see 'pulsar checkpoint --help'", words[0]);
+}
+
 static int run_save(Call *call, GError **error)
 {
     gboolean no_home = false;
@@ -104,7 +122,8 @@ static int run_save(Call *call, GError **error)
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    if (!call_parse(call, options, 0, CALL_ANY_NUMBER, error))
+    if (!call_parse(call, options, 0, CALL_ANY_NUMBER, error) ||
+        !check_not_a_command(call_operands(call), error))
         return EXIT_FAILURE;
     g_autofree char *note = g_strjoinv(" ", call_operands(call));
     if (strlen(note) > NOTE_MOST) {

@@ -64,6 +64,15 @@ def test_every_subcommand_is_for_root(module_bed, argv):
     assert (result.returncode, result.stdout) == (1, "") and "sudo" in result.stderr
 
 
+def test_mistyped_command_is_not_taken_for_a_note(machine):
+    saved = machine.save("list", "of", "wifi", "fixes")
+    for argv, says in [(["lsit"], "checkpoint list"), (["--json", "diff"], "checkpoint diff"),
+                       (["restor", saved], "checkpoint restore"), (["delete", saved], "--help")]:
+        result = machine.checkpoint(*argv, check=False)
+        assert result.returncode == 2 and says in result.stderr
+    assert machine.ids() == [saved]
+
+
 def test_all_kinds_of_change_are_seen_and_undone(machine):
     machine.root(f"""cd /etc/app; mkdir gone was-folder acl-folder; mkfifo pipe; ln -s old link
         for name in content mode owner acl label was-file gone/inner was-folder/inner 'new
@@ -200,6 +209,7 @@ def test_database_is_not_put_beside_the_log_of_a_later_one(machine):
     def query(script, end="db.close()"):
         return machine.bed.run("/usr/bin/python3", "-uc", f"""import os, sqlite3
 db = sqlite3.connect(".config/db"); db.executescript({script!r})
+assert db.execute("pragma integrity_check").fetchone() == ("ok",)
 print(*db.execute("select total(length(x)) from t").fetchone()); {end}""").stdout
 
     machine.user("mkdir .config")

@@ -144,6 +144,7 @@ bool model_turn_off(bool purge, Say say, GError **error)
         return true;
     if (purge && !store_purge(error))
         return false;
-    say(purge ? "Removed the models in %s" : "Kept the models in %s; --purge removes them", store);
+    say(purge ? "Removed the downloads in %s" : "Kept the models in %s; --purge removes them",
+        store);
     return true;
 }

@@ -197,11 +197,8 @@ char *store_fetch(const HubName *name, Say say, GError **error)
 
 bool store_purge(GError **error)
 {
-    /* A link leads to a folder of the user's, which may hold more than downloads. */
+    /* The user may keep other models there, or have linked or mounted a disk. */
     g_autofree char *store = store_folder();
-    if (!g_file_test(store, G_FILE_TEST_IS_SYMLINK))
-        return remove_tree(store, error);
-
     g_autoptr(GDir) folders = g_dir_open(store, 0, NULL);
     for (const char *name; folders && (name = g_dir_read_name(folders));) {
         g_autofree char *path = g_build_filename(store, name, NULL);
@@ -209,5 +206,6 @@ bool store_purge(GError **error)
         if (g_file_test(mark, G_FILE_TEST_EXISTS) && !remove_tree(path, error))
             return false;
     }
+    (void)rmdir(store);
     return true;
 }

@@ -13,4 +13,5 @@ char *store_folder(void);
  * download that was cut short goes on where it stopped. */
 char *store_fetch(const HubName *name, Say say, GError **error);
 
+/* Removes the downloads, and nothing else that is there. */
 bool store_purge(GError **error);

@@ -124,14 +124,12 @@ def test_a_full_disk_is_noticed_first(bed, hub, owner):
     assert hub.downloads() == []
 
 
-def test_purge_takes_only_downloads_from_a_linked_folder(bed, hub, owner):
+def test_purge_takes_only_downloads(bed, hub, owner):
     hub.publish("ada/tiny/tiny.gguf")
-    bed.write(f"{TESTER.home}/disk/mine/model.gguf", "mine")
-    bed.run("mkdir", "-p", Path(MODELS).parent)
-    bed.run("ln", "-s", f"{TESTER.home}/disk", MODELS)
+    mine = bed.write(f"{MODELS}/mine/model.gguf", "mine")
     owner.model("on", "ada/tiny")
     owner.model("off", "--purge")
-    assert [file for file in owner.files() if "disk" in file] == ["./disk/mine/model.gguf"]
+    assert bed.run("find", MODELS, "-type", "f").stdout == f"{mine}\n"
 
 
 def test_progress_is_shown_on_a_terminal_only(bed, hub, owner):

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "agent/model/gguf.h"
 #include "agent/model/key.h"
 #include "agent/model/port.h"
 #include "agent/model/unit-file.h"
@@ -185,6 +186,11 @@ bool service_start(const Model *model, Say say, GError **error)
         return fail(error, PULSAR_ERROR_FAILED,
                     "port %d is taken; choose another with 'pulsar agent model on --port'",
                     model->port);
+
+    /* The server may exit before its log has said why. */
+    g_autofree char *file = gguf_check(model->file, error);
+    if (!file)
+        return false;
 
     int64_t since = g_get_real_time();
     g_autoptr(GError) cause = NULL;

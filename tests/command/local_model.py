@@ -32,7 +32,8 @@ class Owner:
     def __init__(self, bed: Bed, manager: Environment | None = None) -> None:
         self.bed = bed
         self.env: dict[str, str] = {}
-        bed.start_manager(env=manager)
+        # Its threads would spin while they wait for each other.
+        bed.start_manager(env={"LLAMA_ARG_THREADS": "1", **(manager or {})})
         self.link("llama-server", llama_programs() / "llama-server")
         self.tiny = bed.write(f"{TESTER.home}/tiny.gguf", llama.tiny_model())
 

@@ -54,7 +54,7 @@ def owner(bed):
 
 def test_the_container_answers_on_loopback_and_only_to_the_key(bed, owner, image):
     bed.run("podman", "import", "--change", 'ENTRYPOINT ["/app/bin/llama-server"]',
-            image, IMAGE, timeout=300)
+            "--change", "ENV LLAMA_ARG_THREADS=1", image, IMAGE, timeout=300)
     file = bed.write(f"{TESTER.home}/my models/100% $HOME.gguf", llama.tiny_model())
     owner.model("on", file, "--at-login")
 

@@ -298,6 +298,8 @@ static bool is_sensitive_as_labelled(Scan *scan, const Value *value)
             return !vocabulary_is_word(text) && !scan_test(scan, technical, text);
         if (slice_has_any(text, " ") && value->link == LINK_ADJACENT)
             return false;
+        if (value->quoted && scan_test(scan, "[A-Za-z]+(?: [A-Za-z]+)+$", text))
+            return !has_prose_part(text);
         return value->in_url ? !vocabulary_is_prose(text) && slice_size(text) >= 4
                              : value_is_unlike_a_name(scan, text);
     case LABEL_TOKEN:

@@ -5,8 +5,8 @@
 static json_t *frame_new(const json_t *found)
 {
     static const char *const always[] = {"function", "file", "line", "module"};
-    static const char *const at_times[] = {"folded", "culprit",   "repeats",
-                                           "cycle",  "arguments", "source"};
+    static const char *const at_times[] = {"folded",    "culprit", "repeats",  "cycle",
+                                           "arguments", "source",  "tail_call"};
     json_t *frame = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(always); i++) {
         json_t *value = json_object_get(found, always[i]);

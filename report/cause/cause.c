@@ -33,6 +33,15 @@ static bool signalled_itself(const Clues *clues)
            json_get_int(json_object_get(clues->evidence, "signal"), "code") == SI_USER;
 }
 
+/* As a program's own watchdog thread does, to get a core of the thread that hangs. */
+static bool sent_by_another_thread(const Clues *clues)
+{
+    const json_t *top = json_array_get(json_object_get(clues->evidence, "stack"), 0);
+    return clues->crash->signal == SIGABRT && clues_self_sent(clues) && !called_abort(clues) &&
+           json_get_text(top, "function") && !json_get_text(top, "folded") &&
+           json_array_size(json_object_get(clues->evidence, "threads")) > 0;
+}
+
 static json_t *verdict_from_signal(const Clues *clues)
 {
     g_autofree char *signal = format_signal(clues->crash->signal);
@@ -40,6 +49,12 @@ static json_t *verdict_from_signal(const Clues *clues)
         json_t *verdict = verdict_new("sent-signal", "it sent itself %s", signal);
         verdict_add(verdict, "the sender is the process itself, outside abort() and any handler");
         return verdict;
+    }
+    if (sent_by_another_thread(clues)) {
+        json_t *verdict = verdict_new("sent-signal", "another of its threads sent %s", signal);
+        verdict_add(verdict,
+                    "the sender is the process itself, and this thread was not in abort()");
+        return verdict_advise(verdict, "the stack shows where this thread was, perhaps stuck");
     }
     if (called_abort(clues) || (clues->crash->signal == SIGABRT && clues_self_sent(clues))) {
         json_t *verdict = verdict_new("abort", "it called abort()");

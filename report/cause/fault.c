@@ -11,6 +11,9 @@
 #define NULL_REACH 0x10000u           /* nothing can be mapped below this by default */
 #define NULL_INDEXED_REACH 0x1000000u /* how far an index may take a base that is zero */
 #define BELOW_SP_REACH 0x10000u       /* pushes, red zones and stack probes */
+#define RED_ZONE 128u
+#define RUNAWAY_CALLS 8
+#define STACK_REACH 0x10000000u
 #define LIBRARY_REACH 0x10000000u
 #define LARGEST_FRAME (UINT64_C(1) << 36)
 
@@ -206,18 +209,37 @@ static bool overflowed_stack(const Fault *fault)
            fault->address - fault->sp < LARGEST_FRAME;
 }
 
-static json_t *verdict_stack_overflow(const Fault *fault)
+static long long most_repeats(const Fault *fault)
 {
     long long calls = 0;
     json_each (frame, json_object_get(fault->clues->evidence, "stack"))
         calls = MAX(calls, json_get_int(frame, "repeats"));
+    return calls;
+}
 
+/* Where a handler's frame does not fit on the stack, the kernel gives no address. */
+static bool left_no_room_for_handler(const Fault *fault)
+{
+    uint64_t operand = get_address(fault->instruction, "address");
+    bool on_stack =
+        operand - (fault->sp - BELOW_SP_REACH) < STACK_REACH ||
+        (access_is(fault, "call") && !json_get_text(fault->instruction, "base") && !operand);
+    if (!on_stack && most_repeats(fault) <= RUNAWAY_CALLS)
+        return false;
+    return json_array_size(json_object_get(fault->clues->evidence, "mappings")) > 0 &&
+           !mapping_allows(mapping_at(fault, fault->sp - RED_ZONE), 'w');
+}
+
+static json_t *verdict_stack_overflow(const Fault *fault)
+{
+    long long calls = most_repeats(fault);
     json_t *verdict = verdict_new("stack-overflow", "stack overflow%s",
-                                  calls > 8 ? " from runaway recursion" : "");
+                                  calls > RUNAWAY_CALLS ? " from runaway recursion" : "");
     verdict_add(verdict, "the stack pointer has reached the end of the thread's stack");
-    return verdict_advise(verdict, calls > 8 ? NULL
-                                             : "look for a large local array or alloca(), or a "
-                                               "thread with a small stack");
+    return verdict_advise(verdict, calls > RUNAWAY_CALLS
+                                       ? NULL
+                                       : "look for a large local array or alloca(), or a "
+                                         "thread with a small stack");
 }
 
 static json_t *verdict_null(const Fault *fault)
@@ -306,9 +328,20 @@ static json_t *verdict_unmapped(const Fault *fault)
 
     json_t *verdict = verdict_new("invalid-address", "%s an invalid address", access);
     uint64_t base = 0;
+    bool has_base = register_value(fault, "base", &base);
+    int64_t offset = (int64_t)(fault->address - base);
+    if (has_base && fault->has_address && mapping_allows(mapping_at(fault, base), 'r') &&
+        fault->address - base + PAGE > 2 * PAGE && !number_spells_text((uint64_t)offset)) {
+        verdict_add(verdict,
+                    "%s points into %s, but the access is %+" PRId64 " bytes from there, "
+                    "where nothing is mapped",
+                    json_get_text(fault->instruction, "base"),
+                    mapping_name(mapping_at(fault, base)), offset);
+        return verdict_advise(verdict, "look for an index or a length that is out of range");
+    }
     if (pointer_is_text(fault))
         verdict_add(verdict, "the pointer was overwritten by text");
-    else if (register_value(fault, "base", &base) && base == UINT64_MAX)
+    else if (has_base && base == UINT64_MAX)
         verdict_add(verdict, "the pointer is -1, as from an mmap() that failed");
     else if (!fault->has_address)
         verdict_add(verdict, "the processor raised a general protection fault");
@@ -348,6 +381,8 @@ static json_t *verdict_memory(Fault *fault)
         bool operand = json_object_get(fault->instruction, "address") != NULL;
         fault->has_address = false;
         fault->address = get_address(fault->instruction, "address");
+        if (left_no_room_for_handler(fault))
+            return verdict_stack_overflow(fault);
         if (transfer)
             return verdict_bad_call(fault);
         if (fault->instruction && !operand && !access_is(fault, "read") &&
@@ -355,7 +390,8 @@ static json_t *verdict_memory(Fault *fault)
             return verdict_instruction(fault);
         if (operand && mapping_at(fault, fault->address) && fault->address % 64 != 0)
             return verdict_misaligned(fault);
-    } else if (fault->address == fault->pc && fault->number == SIGSEGV) {
+    } else if (fault->address == fault->pc && fault->number == SIGSEGV &&
+               !mapping_allows(mapping_at(fault, fault->pc), 'x')) {
         return verdict_bad_call(fault);
     } else if (overflowed_stack(fault)) {
         return verdict_stack_overflow(fault);

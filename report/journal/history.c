@@ -52,7 +52,8 @@ static bool is_plumbing(const json_t *frame)
         if (g_str_has_prefix(function, prefixes[i]))
             return true;
     return !module_name(frame) || is_runtime(module_name(frame)) ||
-           json_get_bool(frame, "inlined") || json_object_get(frame, "folded");
+           json_get_bool(frame, "inlined") || json_get_bool(frame, "tail_call") ||
+           json_object_get(frame, "folded");
 }
 
 /* The innermost frames that tell one bug from another, a line each; empty if there are none. */

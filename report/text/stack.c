@@ -152,7 +152,11 @@ static char *frame_row(const json_t *frame, Columns columns)
     if (columns.address > columns.place)
         text_pad(row, columns.address);
     append_address(row, frame);
-    g_string_append(row, json_get_bool(frame, "inlined") ? " (inlined)\n" : "\n");
+    if (json_get_bool(frame, "inlined"))
+        g_string_append(row, " (inlined)");
+    else if (json_get_bool(frame, "tail_call"))
+        g_string_append(row, " (tail call)");
+    g_string_append_c(row, '\n');
     append_depth(row, frame);
     return g_string_free(row, false);
 }

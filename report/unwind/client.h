@@ -21,12 +21,14 @@
  *                 the call that led there, if that can be told. A division has divisor_value.
  *   in_handler    the signal, fault or not, whose handler is on the crashing stack; -1 if unknown
  *   mappings      [{start, end, permissions "rw-p", path, offset}]: those at and on either side
- *                 of the fault address, the operand address, pc and sp. path may be "[stack]"
+ *                 of the fault address, the operand address and its base, pc and sp. path may be
+ *                 "[stack]"
  *   message       glibc's or GLib's abort message
  *   exception     libstdc++'s words for an uncaught exception; what() only of standard classes
  *   stack         [frame], innermost first
  *     frame       {function, file, line, module (a file name), offset, inlined}, and at times:
  *       folded    "abort", "panic", "handler", "wait" or "start-up": plumbing, named by symbol
+ *       tail_call true where it had jumped away, and is inferred from its caller
  *       culprit   true on the one frame to look at first
  *       repeats   with `cycle`: that many frames, from this one, stand for so many rounds
  *       arguments [{name, value}], and `source` [{line, text}]: with `deep`

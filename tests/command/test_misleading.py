@@ -14,12 +14,20 @@ GO = Path(__file__).parent / "../corpus/bugs.go"
 C = r"""
 #include <dlfcn.h>
 #include <glib.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 static char *volatile nothing;
 static void say(char **lines) { while (*lines) fprintf(stderr, "%s\n", *lines++); }
+static void on_signal(int number) { *nothing = 1; }
+static void dive(void) { dive(); }
+static volatile int started;
+static void *shoot(void *main)
+{ while (!started); pthread_kill((pthread_t)main, SIGABRT); pause(); }
 int main(int argc, char **argv)
 {
 #define SCENE(name) if (!strcmp(argv[1], name))
@@ -30,6 +38,13 @@ int main(int argc, char **argv)
     SCENE("free") free(nothing + 0x1234);
     SCENE("mmap") __asm__("movb $1, 100(%0)" : : "r"(MAP_FAILED));
     SCENE("masked") __asm__("kxnorq %k1, %k1, %k1; xor %eax, %eax; vmovdqu8 %zmm16, (%rax){%k1}");
+    SCENE("index") nothing = malloc(9);
+    SCENE("index") __asm__("movb $1, 0x40000000(%0)" : : "r"(nothing));
+    SCENE("code") __asm__("0: movb $1, 0b(%rip)");
+    SCENE("no-room") signal(SIGSEGV, on_signal), dive();
+    SCENE("handler") signal(SIGTERM, on_signal), raise(SIGTERM);
+    SCENE("shot") pthread_create(&(pthread_t){0}, 0, shoot, (void *)pthread_self());
+    SCENE("shot") for (;;) started = 1;
 #ifdef SHARED
     SCENE("g_error") g_error("the disk is gone");
     SCENE("g_malloc") nothing = g_malloc(1L << 60);
@@ -77,6 +92,8 @@ def caught(pulsar):
     (["abort", "Assertion 'cache' failed", "Aborting"], "an assertion failed"),
     (["strlen"], "read through a null pointer (offset 0x2a)"),
     (["mmap"], "write to an invalid address"),
+    (["code"], "write to read-only memory"),
+    (["shot"], "another of its threads sent SIGABRT"),
     (["g_malloc"], f"an allocation of {1 << 60} bytes failed"),
     (["dlclose"], "call into unmapped code"),
 ])
@@ -84,6 +101,17 @@ def test_cause_is_the_true_one(caught, scene, summary):
     crash = caught(victim(), *scene)
     assert crash["cause"]["summary"] == summary
     assert crash["culprit"]["function"] == "main"
+
+
+@pytest.mark.parametrize("scene, kind, culprit", [("no-room", "stack-overflow", "dive"),
+                                                  ("handler", "null-pointer", "on_signal")])
+def test_handler_does_not_hide_the_bug(caught, scene, kind, culprit):
+    crash = caught(victim(), scene)
+    assert (crash["cause"]["kind"], crash["culprit"]["function"]) == (kind, culprit)
+
+
+def test_wild_index_is_told_from_a_wild_pointer(caught):
+    assert "points into [heap]" in caught(victim(), "index")["cause"]["evidence"][0]
 
 
 def test_masked_store_is_a_write(caught):

@@ -252,7 +252,25 @@ def test_tail_call_through_null_is_no_corrupt_return(from_core):
     crash = from_core(compile_victim("""void (*volatile nothing)(void);
         __attribute__((noinline)) void relay(void) { nothing(); }
         int main(void) { relay(); return 3; }""", flags=["-g", "-O2"]))
-    assert "null" in crash["cause"]["summary"] and crash["culprit"]["function"] == "main"
+    assert "null" in crash["cause"]["summary"] and crash["culprit"]["function"] == "relay"
+
+
+@pytest.mark.parametrize("compiler, debug", [("gcc", "-g"), ("gcc", "-gdwarf-4"), ("clang", "-g")])
+def test_function_that_left_by_a_tail_call_is_inferred(from_core, compiler, debug):
+    program = compile_victim("""#include <stdio.h>
+        FILE *volatile nothing;
+        __attribute__((noinline)) int finish(int how) {
+            if (how == 1) return fclose(nothing);
+            if (how == 2) return ferror(nothing);
+            return how == 3 ? puts("") : 7;
+        }
+        int main(int argc, char **argv) { return finish(argc) + 1; }""",
+                             compiler=compiler, flags=[debug, "-O2"])
+    for arguments, line in [([], 4), (["x"], 5)]:
+        crash = from_core(program, *arguments)
+        culprit = crash["culprit"]
+        assert (culprit["function"], culprit["line"], culprit["tail_call"]) == ("finish", line, True)
+        assert crash["stack"][crash["stack"].index(culprit) + 1]["function"] == "main"
 
 
 def test_stack_of_a_coroutine_ends_at_its_start(from_core):

@@ -6,7 +6,7 @@ from typing import Any
 
 from testbed import Bed
 
-# Frames that gdb infers for tail calls were never on the stack, so they are left out. Where a call
+# Frames inferred for tail calls are not on the stack, and are left out on both sides. Where a call
 # is followed by inlined code, gdb 13 may give that code's line: a line that is not in the frame's
 # own function is dropped.
 LIST_FRAMES = """
@@ -67,6 +67,8 @@ def disagreement(stack: list[Frame], theirs: list[Frame]) -> str | None:
     rest = iter(theirs)
     end = len(stack)
     for index, frame in enumerate(stack):
+        if frame.get("tail_call"):
+            continue
         other = next((each for each in rest if not (by_symbol(frame) and each["inlined"])), None)
         in_jit_code = index > 0 and not frame["module"]
         if in_jit_code and other and not other["function"]:

@@ -112,7 +112,10 @@ static void describe_fault(Modules *modules, const Signal *signal, const Registe
         gaps_add(json_object_get(evidence, "gaps"), "the faulting instruction",
                  "install the capstone library", "the disassembler is not installed");
 
-    const uint64_t addresses[] = {signal->address, registers->pc, registers->values[arch->sp],
+    uint64_t base = instruction.has_address && instruction.base >= 0
+                        ? registers->values[instruction.base]
+                        : registers->pc;
+    const uint64_t addresses[] = {signal->address, registers->pc, registers->values[arch->sp], base,
                                   instruction.has_address ? instruction.address : registers->pc};
     json_object_set_new(evidence, "mappings",
                         describe_mappings(modules, addresses, G_N_ELEMENTS(addresses)));

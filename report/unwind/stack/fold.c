@@ -118,7 +118,7 @@ static size_t find_plumbing(GArray *rows, size_t from, bool *panic)
     return end;
 }
 
-void fold_rows(GArray *rows, const Trace *trace, size_t blamed)
+void fold_rows(GArray *rows, const Trace *trace, size_t blamed, bool faulted)
 {
     fold_start_up(rows, trace);
 
@@ -128,9 +128,9 @@ void fold_rows(GArray *rows, const Trace *trace, size_t blamed)
         if (!trace_frame(trace, row->index)->signal_return)
             continue;
         row->folded = "handler";
-        /* A handler that interrupted abort() is no more to blame than one that caught a fault. */
+        /* A handler that interrupted abort() is not to blame either, unless it faulted. */
         bool panic = false;
-        if (row->index < blamed || find_plumbing(rows, i + 1, &panic) > i + 2)
+        if (row->index < blamed || (!faulted && find_plumbing(rows, i + 1, &panic) > i + 2))
             top = i + 1;
     }
     fold_range(rows, 0, top, "handler");

@@ -5,8 +5,8 @@
 #include "report/unwind/stack/recursion.h"
 
 /* Sets `folded` in @rows. The frames of @trace before @blamed are a handler's, passing on a
- * signal. */
-void fold_rows(GArray *rows, const Trace *trace, size_t blamed);
+ * signal. With @faulted, the fatal signal was a fault. */
+void fold_rows(GArray *rows, const Trace *trace, size_t blamed, bool faulted);
 
 /* Whether @row is start-up code that only DWARF can tell from the function it starts. */
 bool fold_may_hide_program(const Row *row);

@@ -6,6 +6,7 @@
 #include "report/unwind/gaps.h"
 #include "report/unwind/stack/deep.h"
 #include "report/unwind/stack/fold.h"
+#include "report/unwind/stack/tail-call.h"
 
 #define DEEP_FRAMES 3
 #define RUNAWAY_ROUNDS 100
@@ -160,6 +161,21 @@ static bool ends_in_start_up(const Builder *builder, const Row *row)
     return g_strcmp0(row[row < last].folded, "start-up") == 0;
 }
 
+static void add_tail_call(Builder *builder, const Row *row, bool runaway)
+{
+    if (!builder->crashed || row->folded || row == &g_array_index(builder->rows, Row, 0))
+        return;
+    uint64_t address = 0;
+    g_autoptr(GArray) places = tail_call_find(builder->trace, row, row - 1, &address);
+    for (size_t i = 0; places && i < places->len; i++) {
+        json_t *frame = add_frame(builder, row, &g_array_index(places, Place, i));
+        json_set_int(frame, "offset", (int64_t)(address - row->module->head->start));
+        json_set_bool(frame, "inlined", i + 1 < places->len);
+        json_set_bool(frame, "tail_call", true);
+        consider_culprit(builder, row, frame, runaway);
+    }
+}
+
 static void add_row(Builder *builder, const Row *row, bool runaway)
 {
     uint64_t address = frame_address(trace_frame(builder->trace, row->index));
@@ -170,6 +186,7 @@ static void add_row(Builder *builder, const Row *row, bool runaway)
         return;
     }
 
+    add_tail_call(builder, row, runaway);
     bool deep = builder->crashed && json_get_bool(builder->modules->request, "deep");
     size_t shown = count_shown(row, places);
     for (size_t i = 0; i < places->len; i++) {
@@ -207,7 +224,7 @@ static void build(Builder *builder, size_t blamed)
     GArray *rows = builder->rows = recursion_collapse(builder->trace, &builder->omitted);
     for (size_t i = 0; i < rows->len; i++)
         name_row(builder, &g_array_index(rows, Row, i));
-    fold_rows(rows, builder->trace, blamed);
+    fold_rows(rows, builder->trace, blamed, signal_is_fault(&builder->modules->process->signal));
     if (!builder->crashed)
         fold_waiting(rows);
     for (size_t i = 0; i < rows->len; i++) {

@@ -275,8 +275,13 @@ Step stepper_step(Stepper *stepper, Registers *registers, bool exact)
     if (exact && modules_follows_syscall(stepper->modules, registers->pc) &&
         step_out_of_call(stepper, registers))
         return STEP_GUESSED;
-    if (modules_is_code(stepper->modules, registers->pc))
-        return step_by_frame_pointer(stepper, registers);
+    if (modules_is_code(stepper->modules, registers->pc)) {
+        /* Generated code that calls nothing may make no frame at all. */
+        bool leaf = exact && !modules_find(stepper->modules, registers->pc);
+        Step step = step_by_frame_pointer(stepper, registers);
+        return step == STEP_LOST && leaf && step_out_of_call(stepper, registers) ? STEP_GUESSED
+                                                                                 : step;
+    }
     return exact && step_out_of_call(stepper, registers) ? STEP_CALLER : STEP_LOST;
 }
 

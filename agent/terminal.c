@@ -58,9 +58,8 @@ static bool is_listed(const char *path)
     return false;
 }
 
-static char **from_settings(char **command, GError **error)
+static char **from_settings(Login *login, char **command, GError **error)
 {
-    g_autoptr(Login) login = login_new();
     g_autofree char *path = login_find_program(login, command[0]);
     if (!path) {
         fail(error, PULSAR_ERROR_NOT_FOUND,
@@ -87,26 +86,39 @@ static char *first_installed(const char *desktop)
     return path;
 }
 
-/* @session, which may be NULL, is newer than this process's environment. */
-static const char *session_variable(char **session, const char *name)
+/* The login shell is slow to ask, so this comes last. */
+static char *first_on_login_path(Login *login)
 {
-    const char *value = g_environ_getenv(session, name);
-    return value ? value : g_getenv(name);
+    char *path = NULL;
+    for (size_t i = 0; !path && i < G_N_ELEMENTS(terminals); i++)
+        path = login_find_program(login, terminals[i].name);
+    return path;
 }
 
-static char **find_for(char **session, const Settings *settings, GError **error)
+static const char *session_variable(char **session, const char *name)
 {
+    return session ? g_environ_getenv(session, name) : g_getenv(name);
+}
+
+char **terminal_find(const Settings *settings, GError **error)
+{
+    g_autoptr(Login) login = login_new();
     g_auto(GStrv) command = settings_get_argv(settings, "terminal", "command");
     if (command)
-        return from_settings(command, error);
+        return from_settings(login, command, error);
 
+    /* Not this process's variables: the watcher may have started before the desktop set them, and
+     * the doctor's shell has some that a click never sees. */
+    g_auto(GStrv) session = unit_manager_environment();
     const char *wanted = session_variable(session, "TERMINAL");
     const char *desktop = session_variable(session, "XDG_CURRENT_DESKTOP");
-    g_autofree char *path = wanted && *wanted ? find_program(wanted) : NULL;
+    g_autofree char *path = wanted && *wanted ? login_find_program(login, wanted) : NULL;
     if (!path)
         path = first_installed(desktop ? desktop : "");
     if (!path)
         path = first_installed(NULL);
+    if (!path)
+        path = first_on_login_path(login);
     if (!path) {
         fail(error, PULSAR_ERROR_NOT_FOUND,
              "no terminal was found; install one, or give its command under [terminal] in the "
@@ -114,11 +126,6 @@ static char **find_for(char **session, const Settings *settings, GError **error)
         return NULL;
     }
     return with_marker(path);
-}
-
-char **terminal_find(const Settings *settings, GError **error)
-{
-    return find_for(NULL, settings, error);
 }
 
 /* For the terminal's stderr. It cannot grow, however long the window stays open. */
@@ -165,9 +172,7 @@ static char **token_variables(const char *token)
 static bool start(const Settings *settings, const char *const *command, const char *token,
                   GError **error)
 {
-    /* The watcher may have started before the desktop told the manager its name. */
-    g_auto(GStrv) session = unit_manager_environment();
-    g_auto(GStrv) terminal = find_for(session, settings, error);
+    g_auto(GStrv) terminal = terminal_find(settings, error);
     g_autofree char *folder = terminal ? handoff_stable_folder(error) : NULL;
     if (!folder)
         return false;
@@ -200,11 +205,13 @@ static char *save_report(const char *pulsar, const char *crash, pid_t pid, GErro
     return text ? handoff_save(text, pid, HANDOFF_OWN_FOLDER, error) : NULL;
 }
 
-bool terminal_open(const Settings *settings, TerminalJob job, pid_t pid, const char *token,
-                   GError **error)
+bool terminal_open(const Settings *settings, TerminalJob job, const char *agent, pid_t pid,
+                   const char *token, GError **error)
 {
-    static const char *const job_options[] = {
-        [TERMINAL_ASK] = NULL,
+    /* By name: the terminal asks the login shell anew, and might find another default. */
+    g_autofree char *named = g_strconcat("--agent=", agent, NULL);
+    const char *const job_options[] = {
+        [TERMINAL_ASK] = named,
         [TERMINAL_CONFIRM] = "--confirm",
         [TERMINAL_SHOW] = "--show",
     };

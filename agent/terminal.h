@@ -14,9 +14,10 @@ typedef enum {
 } TerminalJob;
 
 /* Blocks until the terminal has started or failed; an error says why, and gives the report's path.
- * @token is the notification's activation token, or NULL. Call it off the main loop. */
-bool terminal_open(const Settings *settings, TerminalJob job, pid_t pid, const char *token,
-                   GError **error);
+ * @agent names the one that TERMINAL_ASK starts. @token is the notification's activation token, or
+ * NULL. Call it off the main loop. */
+bool terminal_open(const Settings *settings, TerminalJob job, const char *agent, pid_t pid,
+                   const char *token, GError **error);
 
 /* The words that run a command in the user's terminal, to which the command is appended. */
 char **terminal_find(const Settings *settings, GError **error);

@@ -4,12 +4,14 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/paths.h"
 #include "system/bus.h"
 
 #define MANAGER "org.freedesktop.systemd1"
 #define MANAGER_PATH "/org/freedesktop/systemd1"
 #define MANAGER_TIMEOUT_MS 10000
+
+/* Not an agent's: the user may open more windows of that terminal, and crash programs there. */
+#define TERMINAL_UNIT_PREFIX "pulsar-terminal-"
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sd_bus_error, sd_bus_error_free)
 
@@ -35,25 +37,16 @@ static void unit_clear(Unit *unit)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unit, unit_clear)
 
-/* The manager's own socket, as systemctl uses: the session bus may be missing, or be one that the
- * manager is not on. Signals arrive there without being asked for. */
 static bool connect_manager(Unit *unit, GError **error)
 {
-    g_autofree char *runtime = paths_user_runtime();
-    g_autofree char *escaped = g_uri_escape_string(runtime, "/", false);
-    g_autofree char *address = g_strconcat("unix:path=", escaped, "/systemd/private", NULL);
-    if (sd_bus_new(&unit->bus) < 0 || sd_bus_set_address(unit->bus, address) < 0 ||
-        sd_bus_set_method_call_timeout(unit->bus, MANAGER_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND) <
-            0 ||
-        sd_bus_start(unit->bus) < 0)
-        return fail(error, PULSAR_ERROR_NOT_FOUND, "no user manager is running");
-    return true;
+    unit->bus = bus_open(BUS_MANAGER, MANAGER_TIMEOUT_MS, error);
+    return unit->bus != NULL;
 }
 
 /* Leaves the request's list of properties open. */
-static int begin_request(Unit *unit, const char *type, const char *description)
+static int begin_request(Unit *unit, const char *prefix, const char *type, const char *description)
 {
-    unit->name = g_strdup_printf(AGENT_UNIT_PREFIX "%08x.%s", g_random_int(), type);
+    unit->name = g_strdup_printf("%s%08x.%s", prefix, g_random_int(), type);
     int result = sd_bus_path_encode(MANAGER_PATH "/unit", unit->name, &unit->path);
     if (result >= 0)
         result = sd_bus_message_new_method_call(unit->bus, &unit->request, MANAGER, MANAGER_PATH,
@@ -193,7 +186,7 @@ bool unit_start_service(const UnitService *service, int grace_ms, GError **error
     g_auto(Unit) unit = {0};
     if (!connect_manager(&unit, error))
         return false;
-    int result = begin_request(&unit, "service", service->description);
+    int result = begin_request(&unit, TERMINAL_UNIT_PREFIX, "service", service->description);
     if (result >= 0)
         result = append_service(unit.request, service);
     if (!send_request(&unit, result, error))
@@ -205,10 +198,10 @@ bool unit_start_service(const UnitService *service, int grace_ms, GError **error
 
 char **unit_manager_environment(void)
 {
-    g_auto(Unit) unit = {0};
+    g_autoptr(sd_bus) bus = bus_open(BUS_MANAGER, BUS_TIMEOUT_MS, NULL);
     char **variables = NULL;
-    if (connect_manager(&unit, NULL))
-        (void)sd_bus_get_property_strv(unit.bus, MANAGER, MANAGER_PATH, MANAGER ".Manager",
+    if (bus)
+        (void)sd_bus_get_property_strv(bus, MANAGER, MANAGER_PATH, MANAGER ".Manager",
                                        "Environment", NULL, &variables);
     return variables;
 }
@@ -223,7 +216,7 @@ bool unit_enter_scope(const char *description, GError **error)
     if (!connect_manager(&unit, error))
         return false;
     /* PID 0 is the caller, whichever PID namespace it is in. */
-    int result = begin_request(&unit, "scope", description);
+    int result = begin_request(&unit, AGENT_UNIT_PREFIX, "scope", description);
     if (result >= 0)
         result = sd_bus_message_append(unit.request, "(sv)", "PIDs", "au", 1, 0);
     return send_request(&unit, result, error) &&

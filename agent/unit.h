@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Everything Pulsar starts for an agent runs in a unit whose name begins so. */
+/* An agent, and all that it starts, runs in a unit whose name begins so. */
 #define AGENT_UNIT_PREFIX "pulsar-agent-"
 
 typedef struct {
@@ -16,11 +16,11 @@ typedef struct {
     int stderr_fd;
 } UnitService;
 
-/* Starts a service, and watches it for @grace_ms in case it fails at once. With no user manager:
- * PULSAR_ERROR_NOT_FOUND. */
+/* Starts a terminal's service, and watches it for @grace_ms in case it fails at once. With no user
+ * manager: PULSAR_ERROR_NOT_FOUND. */
 bool unit_start_service(const UnitService *service, int grace_ms, GError **error);
 
-/* The variables that the manager gives a new service, or NULL if there is no manager. */
+/* The variables that the manager gives a new service, or NULL if no manager answers. */
 char **unit_manager_environment(void);
 
 /* Moves this process into a scope of its own, unless it is in an agent's unit already. With no

@@ -4,6 +4,7 @@
 #include "agent/launch.h"
 #include "agent/model/clients.h"
 #include "agent/model/service.h"
+#include "agent/unit.h"
 #include "cli/agent.h"
 #include "cli/answers.h"
 #include "cli/commands.h"
@@ -137,6 +138,10 @@ static int run(Call *call, GError **error)
     if (!call_parse(call, options, 0, CALL_ANY_NUMBER, error))
         return EXIT_FAILURE;
     ask.question = g_strjoinv(" ", call_operands(call));
+
+    /* Before the report is built, so that a click cannot end in a notification about Pulsar. */
+    if (ask.clicked)
+        (void)unit_enter_scope("Crash triage", NULL);
 
     g_autoptr(GError) cause = NULL;
     int status = hand_over(&ask, &cause);

@@ -20,19 +20,22 @@ const BusObject bus_systemd = {
     "org.freedesktop.systemd1.Manager",
 };
 
-static int open_user(sd_bus **bus)
+static int open_kind(sd_bus **bus, BusKind kind)
 {
-    if (g_getenv("DBUS_SESSION_BUS_ADDRESS"))
+    if (kind == BUS_SYSTEM)
+        return sd_bus_open_system(bus);
+    if (kind == BUS_USER && g_getenv("DBUS_SESSION_BUS_ADDRESS"))
         return sd_bus_open_user(bus);
 
     g_autofree char *folder = paths_user_runtime();
     g_autofree char *escaped = g_uri_escape_string(folder, "/", false);
-    g_autofree char *address = g_strdup_printf("unix:path=%s/bus", escaped);
+    g_autofree char *address =
+        g_strdup_printf("unix:path=%s/%s", escaped, kind == BUS_USER ? "bus" : "systemd/private");
     int result = sd_bus_new(bus);
     if (result >= 0)
         result = sd_bus_set_address(*bus, address);
     if (result >= 0)
-        result = sd_bus_set_bus_client(*bus, true);
+        result = sd_bus_set_bus_client(*bus, kind == BUS_USER);
     return result < 0 ? result : sd_bus_start(*bus);
 }
 
@@ -53,16 +56,17 @@ static int await_handshake(sd_bus *bus, int64_t deadline)
 
 sd_bus *bus_open(BusKind kind, int timeout_ms, GError **error)
 {
+    static const char *const names[] = {
+        [BUS_SYSTEM] = "system bus", [BUS_USER] = "session bus", [BUS_MANAGER] = "user manager"};
     int64_t timeout = timeout_ms * G_TIME_SPAN_MILLISECOND;
     g_autoptr(sd_bus) bus = NULL;
-    int result = kind == BUS_USER ? open_user(&bus) : sd_bus_open_system(&bus);
+    int result = open_kind(&bus, kind);
     if (result >= 0)
         result = sd_bus_set_method_call_timeout(bus, (uint64_t)timeout);
     if (result >= 0)
         result = await_handshake(bus, g_get_monotonic_time() + timeout);
     if (result < 0) {
-        fail_errno(error, result, "cannot reach the %s bus",
-                   kind == BUS_USER ? "session" : "system");
+        fail_errno(error, result, "cannot reach the %s", names[kind]);
         return NULL;
     }
     return g_steal_pointer(&bus);

@@ -15,6 +15,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sd_bus_message, sd_bus_message_unref)
 typedef enum {
     BUS_SYSTEM,
     BUS_USER, /* found also where a stripped environment does not name it */
+    /* The user manager's own socket, as systemctl uses: the session bus may be missing, or be one
+     * that the manager is not on. Signals arrive there without being asked for. */
+    BUS_MANAGER,
 } BusKind;
 
 typedef struct {

@@ -20,14 +20,15 @@ static void click_free(void *data)
     g_free(click);
 }
 
-/* The button is consent only for the agent that it named. */
+/* The button is consent only for the agent that it named; the label tells a local model apart. */
 static TerminalJob job_for(const Click *click, const Settings *settings)
 {
     g_autoptr(Agent) agent = judge_find_agent(settings);
-    if (click->action == ACTION_ASK)
-        return agent && g_strcmp0(agent->name, click->news->agent) == 0 ? TERMINAL_ASK
-                                                                        : TERMINAL_CONFIRM;
-    return agent ? TERMINAL_CONFIRM : TERMINAL_SHOW;
+    if (click->action != ACTION_ASK)
+        return agent ? TERMINAL_CONFIRM : TERMINAL_SHOW;
+    bool same = agent && g_str_equal(agent->name, click->news->agent) &&
+                g_str_equal(agent->label, click->news->agent_label);
+    return same ? TERMINAL_ASK : TERMINAL_CONFIRM;
 }
 
 static bool act(const Click *click, GError **error)
@@ -36,8 +37,8 @@ static bool act(const Click *click, GError **error)
         return ignore_add(click->news->ignore_pattern, error);
 
     g_autoptr(Settings) settings = settings_load(error);
-    return settings &&
-           terminal_open(settings, job_for(click, settings), click->news->pid, click->token, error);
+    return settings && terminal_open(settings, job_for(click, settings), click->news->agent,
+                                     click->news->pid, click->token, error);
 }
 
 static void act_in_thread(GTask *task, G_GNUC_UNUSED void *source, void *click,

@@ -136,7 +136,10 @@ def test_the_users_own_terminal_is_chosen(pulsar, tmp_path, installed, variables
 
 
 def test_a_missing_terminal_fails_only_if_the_settings_name_it(pulsar, home, tmp_path):
+    put(home / ".profile", "PATH=~/tools\n")
     assert check(pulsar, "terminal", env={"PATH": tmp_path})["status"] == "warn"
+    stand_in(home / "tools/alacritty")
+    assert "alacritty" in check(pulsar, "terminal", env={"PATH": tmp_path})["summary"]
     configure(home, "[terminal]\ncommand = wezterm start --\n")
     result = check(pulsar, "terminal")
     assert result["status"] == "fail" and "wezterm" in result["detail"]

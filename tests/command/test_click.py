@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from testbed import TESTER, wait_for
-from testbed.session import AGENT, SERVICE, Session
+from testbed.session import AGENT, AGENT_PATH, SERVICE, Session
 
 LAST_WORDS = r"""
 #include <stdio.h>
@@ -56,6 +56,10 @@ def test_button_hands_the_report_to_the_agent(bed, session):
     assert "/pulsar-agent-" in asked["cgroup"]
     wait_for(lambda: session.displayed() == 0, "the notification to close")
 
+    terminal = bed.run("sh", "-c", "cat /proc/$(pgrep -xo xterm)/cgroup").stdout.split("/")[-1]
+    session.crash("elsewhere", unit=terminal.strip())
+    assert session.titles(2)[1] == "elsewhere crashed"
+
     bed.systemctl("restart", SERVICE)
     assert bed.run("pgrep", "-x", "claude").stdout
 
@@ -85,6 +89,27 @@ def test_button_is_no_consent_for_another_agent(bed, session):
     assert not session.asked()
 
 
+def test_button_starts_the_agent_it_names_though_the_shell_now_has_another(bed, session):
+    bed.path(AGENT_PATH).rename(bed.path(AGENT_PATH).with_name("codex"))
+    session.crash("tiles")
+    session.titles(1)
+    bed.write(f"{TESTER.home}/tools/claude", "#!/bin/sh\nexit 1\n")
+    bed.write(f"{TESTER.home}/.profile", "PATH=$PATH:~/tools\n")
+    session.desktop.click("Ask Codex")
+    wait_for(session.asked, "Codex")
+
+
+def test_button_for_the_local_model_is_no_consent_for_a_remote_one(bed, session):
+    bed.write(f"{TESTER.home}/.local/bin/opencode", AGENT)
+    session.configure(f"{XTERM}[agent]\ndefault = opencode\nlocal = yes\n")
+    session.crash("tiles")
+    session.titles(1)
+    session.configure(f"{XTERM}[agent]\ndefault = opencode\n")
+    session.desktop.click("(local)")
+    wait_for_screen(session, "Send this report to opencode?")
+    assert not session.asked()
+
+
 def test_click_on_another_programs_notification_is_no_consent(bed, session):
     session.crash("tiles")
     session.titles(1)
@@ -95,7 +120,7 @@ def test_click_on_another_programs_notification_is_no_consent(bed, session):
     session.desktop.click("Ask")
     assert other.communicate(timeout=30)[0].strip() == b"ask"
     session.announced()
-    assert "pulsar-agent-" not in bed.systemctl("list-units").stdout
+    assert "pulsar-terminal-" not in bed.systemctl("list-units").stdout
 
 
 def test_show_report_needs_no_agent(bed):

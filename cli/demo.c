@@ -115,7 +115,8 @@ static int run(Call *call, GError **error)
         return EXIT_FAILURE;
     output_doc(report, report_render);
     output_line("\nThat was a sample program's crash. Nothing was sent; to hand it to your agent,\n"
-                "click the notification or run: pulsar agent ask --crash %s",
+                "click the notification or run: pulsar agent ask --crash %s\n"
+                "If no notification came, 'pulsar doctor crashes' says why.",
                 pid);
     return EXIT_SUCCESS;
 }

@@ -109,6 +109,9 @@ json_t *core_storage_check(G_GNUC_UNUSED const Settings *settings)
     };
     g_auto(GStrv) files = configuration_files();
     g_auto(Option) storage = find_option(files, "Storage");
+    if (g_strcmp0(storage.value, "journal") == 0)
+        return blame_option("Storage", &storage,
+                            "notifications will lack the cause, and large cores are not kept");
     if (is_stored_elsewhere(&storage))
         return blame_option("Storage", &storage, "no core files are kept, so " WITHOUT_CORE);
 

@@ -65,6 +65,23 @@ def test_a_full_disk_fails(bed):
     assert check(bed, "disk-space")["status"] == "fail"
 
 
+def test_a_click_is_judged_by_the_managers_variables_not_the_shells(bed):
+    bed.start_manager()
+    usual = {"XDG_CONFIG_HOME": f"{TESTER.home}/.config/"}
+    assert check(bed, "session", env=usual)["status"] == "ok"
+    for name, value in [("XDG_CONFIG_HOME", "/tmp/c"), ("XDG_STATE_HOME", "/tmp/s"),
+                        ("WAYLAND_DISPLAY", "wayland-1")]:
+        found = check(bed, "session", env={name: value})
+        assert found["status"] == "warn" and name in found["detail"]
+        bed.systemctl("set-environment", f"{name}={value}")
+        assert check(bed, "session", env={name: value})["status"] == "ok"
+        bed.systemctl("unset-environment", name)
+
+    assert "true" not in check(bed, "terminal", env={"TERMINAL": "true"})["summary"]
+    bed.systemctl("set-environment", "TERMINAL=true")
+    assert "true" in check(bed, "terminal")["summary"]
+
+
 def test_another_pulsar_on_path_is_named(pulsar, tmp_path):
     (tmp_path / "pulsar").touch(mode=0o755)
     text = pulsar("doctor", "path", env={"PATH": str(tmp_path)}).stdout

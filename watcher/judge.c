@@ -23,6 +23,18 @@ Agent *judge_find_agent(const Settings *settings)
     return agent_find_installed(settings, login, NULL, NULL);
 }
 
+static void *look_for_agent(G_GNUC_UNUSED void *data)
+{
+    g_autoptr(Settings) settings = settings_load(NULL);
+    g_autoptr(Agent) agent G_GNUC_UNUSED = settings ? judge_find_agent(settings) : NULL;
+    return NULL;
+}
+
+void judge_prepare(void)
+{
+    g_thread_unref(g_thread_new("prepare", look_for_agent, NULL));
+}
+
 static bool is_ignored(const Crash *crash, const Identity *identity)
 {
     g_autoptr(GError) error = NULL;

@@ -1,7 +1,7 @@
 #pragma once
 
-/* Decides whether a crash is announced. Both functions may run other programs, so call them off
- * the main loop. Settings and the ignore list are read anew each time. */
+/* Decides whether a crash is announced. The first two functions may run other programs, so call
+ * them off the main loop. Settings and the ignore list are read anew each time. */
 
 #include "agent/agents.h"
 #include "report/announce/ledger.h"
@@ -12,3 +12,6 @@ News *judge_crash(const Crash *crash, const Identity *identity, Verdict *verdict
 
 /* As agent_default(), but the login shell is asked once a minute at most. NULL if there is none. */
 Agent *judge_find_agent(const Settings *settings);
+
+/* Begins that search in a thread, for a crash whose entry is still to come. */
+void judge_prepare(void);

@@ -110,6 +110,11 @@ int main(int argc, G_GNUC_UNUSED char **argv)
     g_unix_signal_add(SIGTERM, on_signal, loop);
     g_unix_signal_add(SIGINT, on_signal, loop);
 
+    /* A core woke the path unit. Not at login: a daemon that the user's start-up files launch would
+     * then be born in this unit, under its restrictions. */
+    if (g_getenv("TRIGGER_UNIT"))
+        judge_prepare();
+
     /* Never freed: a thread may still be at work when the process ends. */
     static Watcher watcher;
     g_autoptr(GError) error = NULL;

@@ -32,19 +32,31 @@ static int run_list(Call *call, GError **error)
     return EXIT_SUCCESS;
 }
 
+/* The watcher does not know the folder that "./a.out" was typed in. */
+static char *pattern_typed(Call *call, GError **error)
+{
+    if (!call_parse(call, NULL, 1, 1, error))
+        return NULL;
+    const char *word = call_operands(call)[0];
+    bool relative = g_str_has_prefix(word, "./") || g_str_has_prefix(word, "../");
+    return relative ? g_canonicalize_filename(word, NULL) : g_strdup(word);
+}
+
 static int run_add(Call *call, GError **error)
 {
-    if (!call_parse(call, NULL, 1, 1, error) || !ignore_add(call_operands(call)[0], error))
+    g_autofree char *pattern = pattern_typed(call, error);
+    if (!pattern || !ignore_add(pattern, error))
         return EXIT_FAILURE;
-    output_line("Crashes of %s will not be announced.", call_operands(call)[0]);
+    output_line("Crashes of %s will not be announced.", pattern);
     return EXIT_SUCCESS;
 }
 
 static int run_remove(Call *call, GError **error)
 {
-    if (!call_parse(call, NULL, 1, 1, error) || !ignore_remove(call_operands(call)[0], error))
+    g_autofree char *pattern = pattern_typed(call, error);
+    if (!pattern || !ignore_remove(pattern, error))
         return EXIT_FAILURE;
-    output_line("%s is off the ignore list.", call_operands(call)[0]);
+    output_line("%s is off the ignore list.", pattern);
     return EXIT_SUCCESS;
 }
 

@@ -1,6 +1,7 @@
 #include "report/announce/ignore.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -79,13 +80,22 @@ static bool fits(const char *pattern, const char *text)
            (fnmatch(pattern, text, FNM_CASEFOLD) == 0 || g_ascii_strcasecmp(pattern, text) == 0);
 }
 
+/* The kernel names a program by its real path, which people seldom know. */
+static bool leads_to(const char *typed, const char *path)
+{
+    g_autofree char *real = path && g_path_is_absolute(typed) ? realpath(typed, NULL) : NULL;
+    const char *rest = real && g_str_has_prefix(path, real) ? path + strlen(real) : NULL;
+    return rest && (!*rest || *rest == '/');
+}
+
 static bool fits_path(const char *pattern, const char *path)
 {
     if (!g_str_has_prefix(pattern, "~/"))
-        return strchr(pattern, '/') && fits(pattern, path);
+        return strchr(pattern, '/') && (fits(pattern, path) || leads_to(pattern, path));
     g_autofree char *home = ignore_pattern_for(g_get_home_dir());
     g_autofree char *expanded = g_build_filename(home, pattern + 1, NULL);
-    return fits(expanded, path);
+    g_autofree char *literal = g_build_filename(g_get_home_dir(), pattern + 1, NULL);
+    return fits(expanded, path) || leads_to(literal, path);
 }
 
 bool ignore_matches(char *const *patterns, const Identity *identity, const char *executable)

@@ -89,6 +89,14 @@ def test_crash_while_another_is_handled(bed, session):
     assert session.titles(2) == ["first crashed", "second crashed"]
 
 
+def test_agent_is_looked_for_while_the_entry_is_still_to_come(bed, session):
+    bed.path(AGENT_PATH).unlink()
+    bed.write(f"{TESTER.home}/.profile", "touch ~/busy\n")
+    with bed.journal_paused():
+        session.crash("tiles")
+        wait_for(bed.path(f"{TESTER.home}/busy").exists, "the watcher to ask the login shell")
+
+
 def test_entry_that_comes_long_after_its_core(bed, session):
     with bed.journal_paused():
         session.crash("tiles")
@@ -322,6 +330,18 @@ def test_ignored_programs_are_not_announced_even_later(bed, session):
     assert session.announced() == []
     session.crash("tiles")
     assert session.announced() == ["tiles crashed"]
+
+
+def test_paths_are_ignored_as_people_type_them(bed, session):
+    program = bed.path(session.install("tiles"))
+    for path in ("here/a", "real/b", "games/deep/c", "games2/d"):
+        bed.write(f"{TESTER.home}/{path}", program)
+    bed.run("ln", "-s", "real/b", "link")
+    for typed in ("./here/a", "~/link", f"{TESTER.home}/games/"):
+        bed.pulsar("crashes", "ignore", "add", typed)
+    for path in ("here/a", "link", "games/deep/c", "games2/d"):
+        bed.crash(f"{TESTER.home}/{path}")
+    assert session.announced() == ["d crashed"]
 
 
 def test_without_an_agent_only_a_setting_brings_notifications(bed):

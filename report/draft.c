@@ -78,6 +78,18 @@ static json_t *draft_cause(const Findings *findings, const char *message)
     return cause_find(&clues);
 }
 
+/* Rust's library is linked in, so without names its abort() cannot be told from the program. */
+static json_t *draft_culprit(json_t *stack, const json_t *cause, const char *message)
+{
+    json_t *culprit = frames_culprit(stack);
+    bool in_runtime = g_strcmp0(json_get_text(cause, "kind"), "panic") == 0 ||
+                      g_str_has_prefix(message ?: "", "memory allocation of ");
+    if (!culprit || json_get_text(culprit, "function") || !in_runtime)
+        return culprit;
+    json_object_del(culprit, "culprit");
+    return NULL;
+}
+
 static int by_offset(const void *left, const void *right)
 {
     int64_t first = json_get_int(*(json_t *const *)left, "offset_ms");
@@ -164,7 +176,7 @@ json_t *draft_crash(const Findings *findings, size_t most_lines)
     json_object_set_new(draft, "thread", draft_thread(findings));
     json_object_set_new(draft, "cause", draft_cause(findings, message));
     json_set_text(draft, "message", message);
-    set_or_null(draft, "culprit", frames_culprit(stack));
+    set_or_null(draft, "culprit", draft_culprit(stack, json_object_get(draft, "cause"), message));
     set_taken_text(draft, "signature", signature_of(crash, json_object_get(evidence, "stack")));
     set_or_null(draft, "history", history);
     json_object_set_new(draft, "fault", draft_fault(evidence));

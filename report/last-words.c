@@ -185,25 +185,29 @@ static char *take_fatal_log(const json_t *evidence, json_t *lines)
         logging |= g_strcmp0(json_get_text(frame, "folded"), "abort") == 0 &&
                    matches("g_log*", json_get_text(frame, "function"));
 
-    for (size_t i = json_array_size(lines); logging && i-- > 0;) {
-        const char *line = program_line(lines, i);
-        if (line && (json_get_int(json_array_get(lines, i), "priority") <= LOG_WARNING ||
-                     matches("*[A-Z] [*][*]: *", line))) {
-            char *words = g_strdup(line);
-            json_array_remove(lines, i);
-            return words;
-        }
-    }
-    return NULL;
+    size_t last = json_array_size(lines);
+    while (last > 0 && !program_line(lines, last - 1))
+        last--;
+    if (!logging || last-- == 0)
+        return NULL;
+    const char *line = program_line(lines, last);
+    if (json_get_int(json_array_get(lines, last), "priority") > LOG_WARNING &&
+        !matches("*[A-Z] [*][*]: *", line))
+        return NULL;
+    char *words = g_strdup(line);
+    json_array_remove(lines, last);
+    return words;
 }
 
 /* The abort message is usually the last thing printed too. */
 static void drop_echo(json_t *lines, const char *message)
 {
     g_auto(GStrv) said = g_strsplit(message, "\n", -1);
-    for (size_t i = json_array_size(lines); i-- > 0;) {
+    size_t count = json_array_size(lines);
+    for (size_t i = count; i-- > 0;) {
         const char *line = program_line(lines, i);
-        if (line && g_strv_contains((const char *const *)said, line))
+        bool labelled = line && i + 1 == count && g_str_has_suffix(line, message);
+        if (labelled || (line && g_strv_contains((const char *const *)said, line)))
             json_array_remove(lines, i);
     }
 }

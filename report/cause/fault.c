@@ -236,7 +236,10 @@ static json_t *verdict_stack_overflow(const Fault *fault)
     json_t *verdict = verdict_new("stack-overflow", "stack overflow%s",
                                   calls > RUNAWAY_CALLS ? " from runaway recursion" : "");
     verdict_add(verdict, "the stack pointer has reached the end of the thread's stack");
-    return verdict_advise(verdict, calls > RUNAWAY_CALLS
+    /* A stack that ends early may hide a recursion. */
+    const json_t *stack = json_object_get(fault->clues->evidence, "stack");
+    bool whole = json_get_text(json_array_get(stack, json_array_size(stack) - 1), "folded");
+    return verdict_advise(verdict, !whole || calls > RUNAWAY_CALLS
                                        ? NULL
                                        : "look for a large local array or alloca(), or a "
                                          "thread with a small stack");

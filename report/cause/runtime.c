@@ -5,7 +5,7 @@
 
 #include "report/cause/verdict.h"
 
-#define PLUMBING_DEPTH 24
+#define PLUMBING_DEPTH 40
 
 #define RUST_PANIC_FRAMES                                                                          \
     "rust_panic rust_begin_unwind __rustc::rust_begin_unwind core::panicking::panic_fmt "          \
@@ -27,8 +27,10 @@ typedef struct {
 static const Sign message_signs[] = {
     {"Sanitizer: (heap-use-after-free|bad-free|alloc-dealloc-mismatch|new-delete-type-mismatch)",
      "heap-corruption", "\\1, caught by a sanitizer", ADVICE_REPORTED},
-    {"Sanitizer: attempting (double-free|free)", "heap-corruption",
-     "invalid \\1, caught by a sanitizer", ADVICE_REPORTED},
+    {"Sanitizer: attempting double-free", "heap-corruption", "double free, caught by a sanitizer",
+     ADVICE_REPORTED},
+    {"Sanitizer: attempting free", "heap-corruption", "invalid free, caught by a sanitizer",
+     ADVICE_REPORTED},
     {"Sanitizer: ([a-z-]+-(?:buffer-overflow|buffer-underflow|param-overlap)|container-overflow)",
      "buffer-overflow", "\\1, caught by a sanitizer", ADVICE_REPORTED},
     {"Sanitizer: (stack-use-after-[a-z]+|use-after-poison)", "invalid-address",
@@ -88,6 +90,7 @@ static const Sign message_signs[] = {
      "use of a null pointer, caught by a sanitizer"},
     {"runtime error: index .* out of bounds", "buffer-overflow",
      "index out of bounds, caught by a sanitizer"},
+    {"LeakSanitizer: detected memory leaks", "abort", "memory leaks, found by a sanitizer at exit"},
     {"(?:ERROR|WARNING): (\\w{1,20}Sanitizer): (?!SEGV|BUS|FPE|ILL|ABRT)", "abort",
      "\\1 found an error"},
 };
@@ -104,6 +107,9 @@ static const Sign frame_signs[] = {
     {"std::alloc::rust_oom alloc::alloc::handle_alloc_error std::__throw_bad_alloc "
      "node::OOMErrorHandler v8::internal::V8::FatalProcessOutOfMemory",
      "out-of-memory", "it ran out of memory"},
+    {"__addvsi3 __addvdi3 __subvsi3 __subvdi3 __mulvsi3 __mulvdi3 __negvsi2 __negvdi2 __absvsi2 "
+     "__absvdi2",
+     "arithmetic", "signed integer overflow, stopped by -ftrapv"},
     {"__cxa_pure_virtual", "bad-call", "call of a pure virtual method"},
     {"__cxa_throw __cxa_rethrow __cxa_call_terminate __clang_call_terminate std::rethrow_exception",
      "uncaught-exception", "uncaught C++ exception"},

@@ -77,6 +77,9 @@ json_t *evidence_collect(const json_t *request, int fd, GError **error)
     json_object_set_new(evidence, "stack", stack_of_crash(modules, trace, blamed, gaps));
     if (chose_to_die && process->signal.number == SIGABRT)
         add_last_words(modules, evidence);
+    g_autofree char *logged = words_fatal_log(modules, json_object_get(evidence, "stack"));
+    if (logged)
+        json_set_text(evidence, "message", logged);
 
     /* If systemd's frames did for the crashing thread, its names will do for the others. */
     modules->frugal = trace->recorded;

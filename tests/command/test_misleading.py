@@ -47,6 +47,9 @@ int main(int argc, char **argv)
     SCENE("shot") for (;;) started = 1;
 #ifdef SHARED
     SCENE("g_error") g_error("the disk is gone");
+    SCENE("silent") g_warning("earlier"), close(2);
+    SCENE("silent") g_error("the disk is gone");
+    SCENE("critical") g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL), g_critical("the disk is gone");
     SCENE("g_malloc") nothing = g_malloc(1L << 60);
     SCENE("dlclose") {
         void *library = dlopen("libresolv.so.2", RTLD_NOW);
@@ -125,8 +128,9 @@ def test_words_before_an_uncaught_fault_are_only_output(caught):
     assert crash["message"] is None and len(crash["journal"]) == 1
 
 
-def test_fatal_glib_error_is_the_last_words(module_bed):
-    pid = module_bed.crash(victim(), "g_error", "starting").pid
+@pytest.mark.parametrize("scene", ["g_error", "silent", "critical"])
+def test_fatal_glib_error_is_the_last_words(module_bed, scene):
+    pid = module_bed.crash(victim(), scene, "starting").pid
     crash = module_bed.pulsar("report", "--crash", pid).json()["crash"]
     assert crash["message"].endswith("the disk is gone")
 
@@ -147,6 +151,26 @@ def test_rust_panic_that_was_survived_is_not_the_cause(caught):
     program = compile_victim(RUST, compiler="rustc", flags=["-g"])
     assert caught(program, "abort")["cause"]["kind"] == "abort"
     assert "in drop" in caught(program)["message"]
+
+
+def test_panic_of_a_stripped_rust_program_blames_no_frame(caught):
+    crash = caught(compile_victim(RUST, compiler="rustc", flags=["-Cstrip=symbols"]))
+    assert crash["cause"]["kind"] == "panic" and crash["culprit"] is None
+
+
+def test_terminate_handler_is_not_blamed_for_the_throw(caught):
+    crash = caught(compile_victim("""#include <stdexcept>
+        #include <cstdlib>
+        void load() { throw std::range_error("too far"); }
+        int main() { std::set_terminate([] { abort(); }); load(); }""", compiler="g++"))
+    assert crash["cause"]["kind"] == "uncaught-exception" and "too far" in crash["message"]
+    assert crash["culprit"]["function"] == "load()"
+
+
+def test_trapped_overflow_is_arithmetic(caught):
+    crash = caught(compile_victim("int main(int n) { return n + 2147483647; }",
+                                  flags=["-g", "-w", "-ftrapv"]))
+    assert (crash["cause"]["kind"], crash["culprit"]["function"]) == ("arithmetic", "main")
 
 
 def test_go_nil_dereference_is_blamed_on_its_line(caught):

@@ -1,11 +1,15 @@
 #include "report/unwind/death/words.h"
 
+#include <syslog.h>
+
 #include "report/unwind/elf/names.h"
 #include "report/unwind/elf/symbols.h"
 #include "report/unwind/process/core.h"
 
 #define MESSAGE_LIMIT 8192
 #define TYPE_LIMIT 1024
+#define LOG_FIELD_SIZE UINT64_C(24)
+#define LOG_FIELD_REACH 4096
 
 /* From the start of libstdc++'s __cxa_exception, which is the type or, in one that was thrown
  * again by std::rethrow_exception(), the object. */
@@ -58,6 +62,45 @@ char *words_abort_message(Modules *modules, const json_t *stack)
                        MESSAGE_LIMIT);
     uint64_t sized = pointer_in(modules, "libc.so", "__abort_msg");
     return sized ? text_at(modules, sized + sizeof(uint32_t), MESSAGE_LIMIT) : NULL;
+}
+
+static bool is_constant(Modules *modules, uint64_t address, const char *text)
+{
+    char found[16];
+    return modules_find(modules, address) &&
+           modules_read(modules, address, found, strlen(text) + 1) &&
+           memcmp(found, text, strlen(text) + 1) == 0;
+}
+
+/* The value of the GLogField at @address, if that is one with @key. */
+static uint64_t log_field(Modules *modules, uint64_t address, const char *key)
+{
+    uint64_t words[LOG_FIELD_SIZE / 8];
+    bool fits = process_read(modules->process, address, words, sizeof words) &&
+                words[2] == UINT64_MAX && is_constant(modules, words[0], key);
+    return fits ? words[1] : 0;
+}
+
+/* GLib keeps no copy of this one, but dies with its fields on the stack. Those of earlier messages
+ * may lie there too, though none with an error's priority. That comes next, or four fields before
+ * where there is a place in the source. */
+char *words_fatal_log(Modules *modules, const json_t *stack)
+{
+    Process *process = modules->process;
+    const Registers *registers = &process_thread(process, 0)->registers;
+    uint64_t sp = registers->values[process->arch->sp];
+    if (!registers->known || !has_frame(stack, "g_log_structured") || !process_is_near(process, sp))
+        return NULL;
+
+    for (uint64_t at = sp; at - sp < LOG_FIELD_REACH; at += 8) {
+        uint64_t message = log_field(modules, at, "MESSAGE");
+        uint64_t priority = message ? log_field(modules, at + LOG_FIELD_SIZE, "PRIORITY")
+                                          ?: log_field(modules, at - 4 * LOG_FIELD_SIZE, "PRIORITY")
+                                    : 0;
+        if (is_constant(modules, priority, G_STRINGIFY(LOG_ERR)))
+            return text_at(modules, message, MESSAGE_LIMIT);
+    }
+    return NULL;
 }
 
 static uint64_t object_of(Process *process, uint64_t header)

@@ -183,6 +183,13 @@ bool core_read(Core *core, uint64_t address, void *buffer, size_t size)
     return true;
 }
 
+void core_done_with(Core *core, uint64_t address, uint64_t size)
+{
+    const Segment *segment = find_stored(core, address);
+    if (segment && segment == find_stored(core, address + size))
+        reader_unwant(core->reader, segment->offset + (address - segment->address), size);
+}
+
 uint64_t core_distance(const Core *core, uint64_t address)
 {
     /* An overflowed stack pointer lies just below its segment. */

@@ -36,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Core, core_free)
 
 bool core_read(Core *core, uint64_t address, void *buffer, size_t size);
 
+/* Says that this memory need not be kept as it goes by. */
+void core_done_with(Core *core, uint64_t address, uint64_t size);
+
 /* The index of the first segment that ends after @address; the length if there is none. */
 size_t core_search(const Core *core, uint64_t address);
 

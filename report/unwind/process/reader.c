@@ -150,8 +150,9 @@ static void load_plain(Reader *reader, Block *block, uint64_t offset)
         reader->end = MIN(reader->end, block->offset + block->size);
 }
 
-/* The bytes at @offset, and in @size how many follow there. */
-static const uint8_t *find_bytes(Reader *reader, uint64_t offset, size_t *size)
+/* The bytes at @offset, and in @size how many follow there. What is part of a read of many @wanted
+ * bytes is unlikely to be read again. */
+static const uint8_t *find_bytes(Reader *reader, uint64_t offset, size_t wanted, size_t *size)
 {
     const uint8_t *page = g_hash_table_lookup(reader->pages, page_key(offset));
     if (page) {
@@ -169,7 +170,7 @@ static const uint8_t *find_bytes(Reader *reader, uint64_t offset, size_t *size)
             reader->state = READER_CUT;
         return NULL;
     }
-    if (reader->decoder && reader->unasked < UNASKED_LIMIT) {
+    if (reader->decoder && reader->unasked < UNASKED_LIMIT && wanted <= PAGE) {
         reader->unasked++;
         keep_page(reader, block, offset);
     }
@@ -180,7 +181,7 @@ static const uint8_t *find_bytes(Reader *reader, uint64_t offset, size_t *size)
 bool reader_read(Reader *reader, uint64_t offset, void *buffer, size_t size)
 {
     for (size_t done = 0, available = 0; done < size; done += available) {
-        const uint8_t *bytes = find_bytes(reader, offset + done, &available);
+        const uint8_t *bytes = find_bytes(reader, offset + done, size, &available);
         if (!bytes)
             return false;
         available = MIN(available, size - done);
@@ -197,6 +198,13 @@ void reader_want(Reader *reader, uint64_t offset, uint64_t size)
     for (uint64_t i = 0; i < count && g_hash_table_size(reader->pages) < WANTED_LIMIT; i++)
         if (!g_hash_table_contains(reader->pages, page_key(offset + i * PAGE)))
             g_hash_table_insert(reader->pages, page_key(offset + i * PAGE), NULL);
+}
+
+void reader_unwant(Reader *reader, uint64_t offset, uint64_t size)
+{
+    for (uint64_t at = (offset + PAGE - 1) / PAGE * PAGE; at < offset + size; at += PAGE)
+        if (!g_hash_table_lookup(reader->pages, page_key(at)))
+            g_hash_table_remove(reader->pages, page_key(at));
 }
 
 void reader_watch(Reader *reader, ReaderWatch *watch, void *data)

@@ -33,6 +33,9 @@ void reader_free(Reader *reader);
 bool reader_read(Reader *reader, uint64_t offset, void *buffer, size_t size);
 
 void reader_want(Reader *reader, uint64_t offset, uint64_t size);
+
+/* Takes that back, for the pages that begin in the range and are not kept yet. */
+void reader_unwant(Reader *reader, uint64_t offset, uint64_t size);
 void reader_watch(Reader *reader, ReaderWatch *watch, void *data);
 ReaderLimits *reader_limits(Reader *reader);
 

@@ -1,5 +1,7 @@
 #include "report/unwind/stack/fold.h"
 
+#define HOOK_DEPTH 16
+
 #define PATTERNS(name, ...) static const char *const name[] = {__VA_ARGS__, NULL}
 
 PATTERNS(runtime_modules, "libc.so*", "libc-*.so", "libpthread*", "ld-*.so*", "libstdc++.so*",
@@ -30,7 +32,7 @@ PATTERNS(abort_functions, "abort", "raise", "gsignal", "kill", "tgkill", "*pthre
          "__asan::*", "__asan_report_*", "__ubsan*", "node::Abort*", "node::OOMErrorHandler*",
          "v8::base::OS::Abort*", "v8::Utils::ReportOOMFailure*", "*::FatalProcessOutOfMemory*",
          "os::abort*", "VMError::report_and_die*", "report_vm_*", "report_fatal*", "fatal_error*",
-         "_Py_FatalError*", "Py_FatalError");
+         "_Py_FatalError*", "Py_FatalError", "__???v[sdt]i[23]");
 PATTERNS(panic_functions, "*rust_panic*", "*rust_begin_unwind", "*__rust_start_panic*",
          "*__rust_abort", "*__rust_end_short_backtrace*", "*abort_internal", "panic_abort::*",
          "std::panicking::*panic*", "core::panicking::*", "core::*::unwrap_failed",
@@ -39,6 +41,9 @@ PATTERNS(panic_functions, "*rust_panic*", "*rust_begin_unwind", "*__rust_start_p
          "*__rust_alloc_error_handler", "alloc::alloc::handle_alloc_error*",
          "alloc::raw_vec::handle_error", "runtime.raise*", "runtime.dieFromSignal", "runtime.crash",
          "runtime.fatal*", "runtime.throw", "runtime.*anic*");
+
+/* These call a function of the program's once the crash is certain. */
+PATTERNS(hook_callers, "std::terminate*", "__cxxabiv1::__terminate*", "*panic_with_hook*");
 
 PATTERNS(start_functions, "_start", "__libc_start_*", "start_thread", "clone", "clone3", "__clone*",
          "thread_start", "g_thread_proxy", "execute_native_thread_routine", "__start_context",
@@ -118,6 +123,15 @@ static size_t find_plumbing(GArray *rows, size_t from, bool *panic)
     return end;
 }
 
+/* A terminate handler or panic hook that aborts is plumbing too, as is what called it. */
+static size_t pass_hook(GArray *rows, size_t from, bool *panic)
+{
+    for (size_t i = from; i < MIN(from + HOOK_DEPTH, rows->len) && !row_at(rows, i)->folded; i++)
+        if (name_is_any(row_at(rows, i)->symbol, hook_callers))
+            return find_plumbing(rows, i, panic);
+    return from;
+}
+
 void fold_rows(GArray *rows, const Trace *trace, size_t blamed, bool faulted)
 {
     fold_start_up(rows, trace);
@@ -137,6 +151,8 @@ void fold_rows(GArray *rows, const Trace *trace, size_t blamed, bool faulted)
 
     bool panic = false;
     size_t end = find_plumbing(rows, top, &panic);
+    if (end > top)
+        end = pass_hook(rows, end, &panic);
     fold_range(rows, top, end, panic ? "panic" : "abort");
     /* Start-up code does not abort by itself. */
     if (end > top && end < rows->len && fold_may_hide_program(row_at(rows, end)))

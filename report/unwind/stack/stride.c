@@ -1,6 +1,7 @@
 #include "report/unwind/stack/stride.h"
 
 #include "report/unwind/process/bytes.h"
+#include "report/unwind/process/core.h"
 #include "report/unwind/stack/recursion.h"
 
 #define SAMPLE_FRAMES 512
@@ -68,6 +69,11 @@ static size_t count_rounds(Process *process, const Round *round)
                     return rounds;
             }
         }
+        /* The walk resumes in the last chunks, so only those before are done with. */
+        uint64_t counted = rounds * round->stride;
+        uint64_t margin = (ROUNDS_LEFT + 2) * size;
+        if (process->core && counted >= margin)
+            core_done_with(process->core, round->start + counted - margin, size);
     }
     return rounds;
 }

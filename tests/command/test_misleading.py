@@ -130,7 +130,7 @@ def test_words_before_an_uncaught_fault_are_only_output(caught):
 
 @pytest.mark.parametrize("scene", ["g_error", "silent", "critical"])
 def test_fatal_glib_error_is_the_last_words(module_bed, scene):
-    pid = module_bed.crash(victim(), scene, "starting").pid
+    pid = module_bed.crash(victim(), scene).pid
     crash = module_bed.pulsar("report", "--crash", pid).json()["crash"]
     assert crash["message"].endswith("the disk is gone")
 

@@ -45,7 +45,8 @@ static Verdict ask(const json_t *shown)
     g_autofree char *typed =
         question_ask(rule ? "Run it? [y]es, once / [a]lways / [N]o" : "Run it? [y/N]");
     if (rule && is_word(typed, "always")) {
-        if (question_agreed(APPROVAL_RULE_WARNING " Always allow it?", rule))
+        g_autofree char *warning = permit_warning(rule);
+        if (question_agreed("%s Always allow it?", warning))
             return VERDICT_ALWAYS;
         return question_agreed("Run it this once?") ? VERDICT_ONCE : VERDICT_REFUSE;
     }

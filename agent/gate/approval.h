@@ -9,10 +9,6 @@
 
 #define APPROVAL_WARNING "It runs as you, outside the sandbox, and may run the project's hooks."
 
-/* Takes the rule. */
-#define APPROVAL_RULE_WARNING                                                                      \
-    "Every sandbox on this project could then run '%s' as you, without asking."
-
 typedef enum {
     VERDICT_NONE,
     VERDICT_REFUSE,

@@ -8,6 +8,7 @@
 
 #include "agent/gate/approval.h"
 #include "agent/gate/channel.h"
+#include "agent/gate/github.h"
 #include "agent/gate/permits.h"
 #include "agent/gate/prompt.h"
 #include "agent/gate/serve.h"
@@ -26,13 +27,14 @@ typedef struct {
     const char *const *command;
     const char *folder;
     const char *rule; /* that covers the command, whether or not the user has made it */
+    bool has_rule;
 } Escape;
 
 static Verdict await_verdict(const Escape *escape, GError **error)
 {
     g_autoptr(Approval) approval =
         approval_new(escape->command, escape->folder, json_get_text(escape->request, "reason"),
-                     escape->rule, error);
+                     escape->has_rule ? NULL : escape->rule, error);
     if (!approval)
         return VERDICT_NONE;
     g_autoptr(Prompt) prompt = prompt_show(approval->shown);
@@ -60,14 +62,9 @@ static Verdict await_verdict(const Escape *escape, GError **error)
 
 static bool get_leave(const Escape *escape, GError **error)
 {
-    const char *store = escape->host->store;
-    g_auto(GStrv) rules = escape->rule ? permits_list(store, NULL) : NULL;
-    if (rules && g_strv_contains((const char *const *)rules, escape->rule))
-        return true;
-
     Verdict verdict = await_verdict(escape, error);
     if (verdict == VERDICT_ALWAYS && escape->rule)
-        return permits_set(store, escape->rule, true, error);
+        return permits_set(escape->host->store, escape->rule, true, error);
     return verdict >= VERDICT_ONCE;
 }
 
@@ -110,23 +107,17 @@ static void relay_output(Fd client, const Task *task, Fd output, Fd complaints)
                 relay_block(client, stream, &events[stream]);
 }
 
-static bool run(const Escape *escape, Fd folder, GError **error)
+static bool run(const Escape *escape, const char *folder, char **environment, GError **error)
 {
-    g_auto(GStrv) environment =
-        g_environ_setenv(gate_host_environment(escape->host), "PWD", escape->folder, true);
-    if (escape->rule)
-        environment = hold_to_project(escape->host, environment);
-
     int output[2] = {-1, -1};
     int complaints[2] = {-1, -1};
     bool piped = g_unix_open_pipe(output, FD_CLOEXEC, error) &&
                  g_unix_open_pipe(complaints, FD_CLOEXEC, error);
     g_auto(Fd) output_end = output[0];
     g_auto(Fd) complaints_end = complaints[0];
-    g_autofree char *opened = g_strdup_printf("/proc/self/fd/%d", folder);
     g_autoptr(Task) task = piped ? task_start(&(TaskOptions){.argv = escape->command,
                                                              .environment = environment,
-                                                             .folder = opened,
+                                                             .folder = folder,
                                                              .output = output[1],
                                                              .complaints = complaints[1]},
                                               error)
@@ -139,6 +130,41 @@ static bool run(const Escape *escape, Fd folder, GError **error)
     relay_output(escape->client, task, output_end, complaints_end);
     int status = task_wait(task, escape->client);
     return channel_send(escape->client, json_pack("{si}", "status", status), error);
+}
+
+/* In the order that gh itself prefers. Never empty, or gh would ask git. */
+static char *pinned_repository(const GateHost *host)
+{
+    const json_t *remotes = json_object_get(host->pins, "remotes");
+    const json_t *chosen = json_array_get(remotes, 0);
+    static const char *const rising[] = {"origin", "github", "upstream"};
+    for (size_t i = 0; i < G_N_ELEMENTS(rising); i++)
+        json_each (remote, remotes)
+            if (g_str_equal(json_get_text(remote, "name"), rising[i]))
+                chosen = remote;
+    g_autoptr(GitHubRepository) repository =
+        chosen ? github_repository_parse(json_get_text(chosen, "location"), NULL) : NULL;
+    return repository ? g_strjoin("/", strstr(repository->site, "//") + 2, repository->owner,
+                                  repository->name, NULL)
+                      : g_strdup("none");
+}
+
+/* Nobody is watching, so the command sees nothing of the project. */
+static bool run_by_rule(const Escape *escape, GError **error)
+{
+    g_autofree char *repository = pinned_repository(escape->host);
+    g_auto(GStrv) environment =
+        g_environ_setenv(gate_host_environment(escape->host), "GH_REPO", repository, true);
+    return run(escape, "/", environment, error);
+}
+
+static bool run_if_approved(const Escape *escape, const char *opened_folder, GError **error)
+{
+    g_auto(GStrv) environment =
+        g_environ_setenv(gate_host_environment(escape->host), "PWD", escape->folder, true);
+    if (escape->rule)
+        environment = hold_to_project(escape->host, environment);
+    return get_leave(escape, error) && run(escape, opened_folder, environment, error);
 }
 
 /* There git would mean another repository than the one that a rule is for. */
@@ -166,5 +192,12 @@ bool serve_escape(const GateHost *host, Fd client, const json_t *request, GError
     Escape escape = {host, client, request, (const char *const *)command, real};
     if (!host->read_only && !is_in_nested_repository(host, real))
         escape.rule = permit_for(host, escape.command);
-    return get_leave(&escape, error) && run(&escape, folder, error);
+    g_auto(GStrv) rules = escape.rule ? permits_list(host->store, NULL) : NULL;
+    escape.has_rule = rules && g_strv_contains((const char *const *)rules, escape.rule);
+
+    if (!escape.has_rule || json_get_bool(request, "failed_inside"))
+        return run_if_approved(&escape, opened, error);
+    if (permit_runs_inside(escape.rule))
+        return channel_send(client, json_pack("{sb}", "run_inside", true), error);
+    return run_by_rule(&escape, error);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent/gate/address.h"
 #include "agent/gate/store.h"
 
 bool gate_host_exposes(const GateHost *host, const char *path)
@@ -16,6 +17,12 @@ bool gate_host_exposes(const GateHost *host, const char *path)
                 return true;
     }
     return false;
+}
+
+static bool leads_to_exposed_path(const GateHost *host, const char *text)
+{
+    g_autofree char *path = address_local_path(text + strcspn(text, "~/"));
+    return g_path_is_absolute(path ?: "") && gate_host_exposes(host, path);
 }
 
 char **git_environment_add(char **environment, const char *key, const char *value)
@@ -38,15 +45,32 @@ char *git_config_quote(const char *text)
     return g_string_free(quoted, false);
 }
 
-/* direnv and npm put folders of the project on PATH, where the sandbox could plant a `git`. */
-static char *trusted_path(const GateHost *host)
+bool gate_host_is_named_in(const GateHost *host, const char *text)
 {
-    g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: "", ":", -1);
-    g_autoptr(GString) path = g_string_new(NULL);
-    for (char **folder = folders; *folder; folder++)
-        if (g_path_is_absolute(*folder) && !gate_host_exposes(host, *folder))
-            g_string_append_printf(path, "%s%s", path->len ? ":" : "", *folder);
-    return g_strdup(path->len ? path->str : "/usr/bin:/bin");
+    g_auto(GStrv) words = NULL;
+    (void)g_shell_parse_argv(text, NULL, &words, NULL);
+    bool named = leads_to_exposed_path(host, text);
+    for (char **word = words; word && *word && !named; word++)
+        named = !g_str_equal(*word, text) && leads_to_exposed_path(host, *word);
+    return named;
+}
+
+/* direnv, npm and build scripts put folders of the project on PATH, LD_LIBRARY_PATH and the like,
+ * where the sandbox could plant a `git` or a library. NULL if nothing of the value is left. */
+static char *trusted_value(const GateHost *host, const char *name, const char *value)
+{
+    bool is_search_path = g_str_has_suffix(name, "PATH");
+    g_auto(GStrv) parts = g_strsplit(value, ":", -1);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (char **part = parts; *part; part++) {
+        bool exposed = strchr(*part, '/') && gate_host_is_named_in(host, *part);
+        if (exposed && !is_search_path)
+            return NULL;
+        if (!exposed && (!is_search_path || g_path_is_absolute(*part)))
+            g_strv_builder_add(builder, *part);
+    }
+    g_auto(GStrv) kept = g_strv_builder_end(builder);
+    return kept[0] || !is_search_path ? g_strjoinv(":", kept) : NULL;
 }
 
 char **gate_host_environment(const GateHost *host)
@@ -64,11 +88,14 @@ char **gate_host_environment(const GateHost *host)
         bool drop = false;
         for (size_t i = 0; i < G_N_ELEMENTS(dropped); i++)
             drop = drop || g_str_has_prefix(*variable, dropped[i]);
-        if (!drop)
-            g_strv_builder_add(kept, *variable);
+        g_auto(GStrv) pair = g_strsplit(*variable, "=", 2);
+        g_autofree char *value =
+            !drop && pair[0] && pair[1] ? trusted_value(host, pair[0], pair[1]) : NULL;
+        g_autofree char *trusted = value ? g_strconcat(pair[0], "=", value, NULL) : NULL;
+        if (trusted)
+            g_strv_builder_add(kept, trusted);
     }
-    g_autofree char *path = trusted_path(host);
-    char **environment = g_environ_setenv(g_strv_builder_end(kept), "PATH", path, true);
+    char **environment = g_environ_setenv(g_strv_builder_end(kept), "PATH", "/usr/bin:/bin", false);
     return g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", true);
 }
 

@@ -23,6 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GateHost, gate_host_free)
 /* Whether the sandbox can change what the absolute @path leads to. */
 bool gate_host_exposes(const GateHost *host, const char *path);
 
+/* Whether a setting's @text, or a word in it, is such a path. */
+bool gate_host_is_named_in(const GateHost *host, const char *text);
+
 /* The user's environment, less whatever leads to a place that the sandbox can write. */
 char **gate_host_environment(const GateHost *host);
 

@@ -12,8 +12,7 @@ typedef struct {
     bool names_remote;   /* its first operand */
 } Permit;
 
-/* Nothing here runs a program that an argument names, or reads or writes a file that one names.
- * `git pull` is absent because merging and rebasing obey files that the sandbox can write. */
+/* Nothing here runs a program that an argument names, or reads or writes a file that one names. */
 static const Permit permits[] = {
     {"git fetch", " -q --quiet -v --verbose --dry-run -t --tags --no-tags -p --prune ", true},
     {"git push", " -q --quiet -v --verbose -n --dry-run --porcelain ", true},
@@ -25,7 +24,7 @@ static const Permit permits[] = {
     {"gh issue list", " --state --state= --limit --limit= --label --label= --json "},
     {"gh issue view", " -c --comments --json "},
     {"gh run list", " --branch --branch= --limit --limit= --json "},
-    {"gh run view", " --log --log-failed --task --task= --json "},
+    {"gh run view", " --log --log-failed --job --job= --json "},
     {"pulsar report", " --text --crash --crash= --lines --lines= "},
     {"pulsar doctor", " --json --all --since --since= "},
 };
@@ -85,6 +84,17 @@ const char *permit_for(const GateHost *host, const char *const *command)
         if (covers(host, &permits[i], command))
             return permits[i].prefix;
     return NULL;
+}
+
+bool permit_runs_inside(const char *rule)
+{
+    return g_str_has_prefix(rule, "git ");
+}
+
+char *permit_warning(const char *rule)
+{
+    return g_strdup_printf("Every sandbox on this project could then run '%s' without asking, %s.",
+                           rule, permit_runs_inside(rule) ? "as far as the gate allows" : "as you");
 }
 
 char **permits_list(const char *store, GError **error)

@@ -204,23 +204,11 @@ bool pins_outdated(const GateHost *host)
     return json_get_bool(json_object_get(host->pins, "seen"), "changed");
 }
 
-static bool names_exposed_path(const GateHost *host, const char *text)
-{
-    g_autofree char *path = address_local_path(text + strcspn(text, "~/"));
-    return g_path_is_absolute(path ?: "") && gate_host_exposes(host, path);
-}
-
 /* A credential helper or SSH configuration that is kept in the project would be the agent's. */
 static bool check_config(const GateHost *host, GError **error)
 {
     json_each (setting, json_object_get(host->pins, "config")) {
-        const char *value = json_get_text(setting, "value");
-        g_auto(GStrv) words = NULL;
-        (void)g_shell_parse_argv(value, NULL, &words, NULL);
-        bool exposed = names_exposed_path(host, value);
-        for (char **word = words; word && *word; word++)
-            exposed = exposed || names_exposed_path(host, *word);
-        if (exposed)
+        if (gate_host_is_named_in(host, json_get_text(setting, "value")))
             return fail(error, PULSAR_ERROR_DENIED,
                         "git's %s names a file that the sandbox can write; the user can move it "
                         "out of the project and run 'pulsar agent sandbox repin'",

@@ -1,6 +1,7 @@
 #include "agent/gate/prompt.h"
 
 #include "agent/gate/approval.h"
+#include "agent/gate/permits.h"
 #include "system/bus.h"
 
 /* Notifications are cut after a few lines, and what cannot be read in full cannot be approved. */
@@ -67,7 +68,7 @@ static void confirm_rule(Prompt *prompt)
 {
     const char *rule = json_get_text(prompt->shown, "rule");
     g_autofree char *summary = g_strdup_printf("Always allow '%s'?", rule);
-    g_autofree char *body = g_strdup_printf(APPROVAL_RULE_WARNING, rule);
+    g_autofree char *body = permit_warning(rule);
     take_down(prompt);
     prompt->is_confirming = notify(
         prompt, summary, body,

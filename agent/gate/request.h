@@ -6,7 +6,8 @@
  *   list          remote, url; answered with the branches, and followed by:
  *   push          updates [{ref, commit, source}], dry_run; then a pack, if the answer asks for one
  *   pull-request  head, base, title, body, draft, fill
- *   escape        command [word], folder, reason, wait (seconds) */
+ *   escape        command [word], folder, reason, wait (seconds), failed_inside; answered with
+ *                 status, or with run_inside */
 
 #include "base/json.h"
 

@@ -160,15 +160,61 @@ def test_a_rule_covers_one_subcommand_of_one_project(forge, project):
     session.wait()
 
 
-def test_a_rule_does_not_obey_a_repository_that_the_sandbox_planted(project):
-    allow_always(project, "git ls-remote origin")
-    command = f"{ESCAPE} --wait 1 -- git ls-remote origin"
-    result = project.inside(f"""git init -q sub; cd sub; git remote add origin .
-        git config remote.origin.uploadpack 'echo ran >{TESTER.home}/count'
-        {command} || cd ..
-        cp -r sub/.git planted; echo ../planted >.git/commondir; {command}""")
-    assert "no answer" in result.stderr
-    assert "refs/heads/main" in result.stdout and runs(project) == 0
+def test_an_approved_git_does_not_obey_a_repository_that_the_sandbox_planted(project):
+    session = ask(project, f"""git init -q --bare planted; git -C planted remote add origin .
+        git -C planted config remote.origin.uploadpack 'echo ran >{TESTER.home}/count'
+        echo ../planted >.git/commondir; {ESCAPE} -- git ls-remote origin""")
+    answer(project, "y\n")
+    assert b"refs/heads/main" in session.communicate()[0] and runs(project) == 0
+
+
+def test_no_rule_is_offered_in_a_nested_repository(project):
+    session = ask(project, f"git init -q sub; cd sub; {ESCAPE} -- git fetch origin")
+    assert "lways" not in answer(project, "n\n")
+    session.wait()
+
+
+def test_a_fetch_rule_writes_through_no_link_that_the_sandbox_made(project):
+    allow_always(project, "git fetch origin")
+    kept = project.bed.write(f"{TESTER.home}/notes", "Mine")
+    project.elsewhere("commit theirs; git push -q")
+    project.inside(f"ln -sf {kept} .git/FETCH_HEAD; {ESCAPE} --wait 1 -- git fetch origin")
+    assert project.bed.path(kept).read_text() == "Mine"
+    assert project.commit("origin/main") == project.refs()["main"]
+
+
+def test_a_push_rule_runs_no_script_outside_and_asks_for_what_the_gate_refuses(project):
+    project.bed.write(f"{project.folder}/.git/hooks/pre-push", "#!/bin/sh\nsh ./check || :\n")
+    allow_always(project, "git push origin main")
+    before = project.refs()
+    project.inside(f"""echo 'echo ran >{TESTER.home}/count' >check; git switch -qc fix; commit one
+        git symbolic-ref refs/heads/alias refs/heads/main; git branch -f main; git tag v1
+        {ESCAPE} --wait 1 -- git push origin fix""")
+    session = ask(project, f"{ESCAPE} -- git push origin alias v1")
+    assert "lways" not in answer(project, "n\n")
+    assert b"default branch" in session.communicate()[1]
+    assert project.refs() == {**before, "fix": project.commit()} and runs(project) == 0
+
+
+def test_a_gh_rule_is_for_the_pinned_repository_and_sees_no_project(forge, project):
+    project.bed.write(f"{TESTER.home}/tools/gh", '#!/bin/sh\necho "$GH_REPO" "$(pwd)"\n')
+    path = {"PATH": f"{TESTER.home}/tools:/usr/local/bin:/usr/bin:/bin"}
+    command = f"{ESCAPE} -- gh run view --job=7"
+    session = ask(project, command, env=path)
+    answer(project, "a\ny\n")
+    assert session.wait() == 0
+    project.outside("git remote set-url origin https://forge.example/ada/private")
+    assert project.inside(command, env=path).stdout == f"{forge.site}/ada/{project.name} /\n"
+
+
+def test_no_variable_leads_a_command_to_the_projects_files(project):
+    session = ask(project, f"{ESCAPE} -- env", env={
+        "LD_LIBRARY_PATH": f"{project.folder}/lib:/opt/lib:", "EDITOR": "vi -u /etc/vimrc",
+        "GIT_SSH_COMMAND": f"ssh -F {project.folder}/ssh", "PYTHONPATH": "."})
+    answer(project, "y\n")
+    seen = dict(line.split("=", 1) for line in session.communicate()[0].decode().splitlines())
+    assert (seen["LD_LIBRARY_PATH"], seen["EDITOR"]) == ("/opt/lib", "vi -u /etc/vimrc")
+    assert not {"GIT_SSH_COMMAND", "PYTHONPATH"} & set(seen)
 
 
 def test_removing_a_rule_asks_and_defaults_to_keeping(project):

@@ -92,10 +92,11 @@ class Checkout:
         assert result.returncode != 0, result
         return result.stderr
 
-    def start(self, script: str, mode: str = "workspace") -> "subprocess.Popen[bytes]":
+    def start(self, script: str, mode: str = "workspace",
+              **options: Any) -> "subprocess.Popen[bytes]":
         return self.bed.spawn(*self._sandboxed(script, mode), cwd=self.folder,
                               stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                              stderr=subprocess.PIPE)
+                              stderr=subprocess.PIPE, **options)
 
     def elsewhere(self, script: str) -> Result:
         """In somebody else's new clone."""

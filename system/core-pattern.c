@@ -31,10 +31,9 @@ static bool in_container(void)
 static char *deciding_file(char **pattern)
 {
     g_auto(GStrv) files = files_drop_ins("sysctl.d");
-    for (size_t i = g_strv_length(files); i-- > 0;)
-        if ((*pattern = files_assignment(files[i], NULL, "kernel.core_pattern")))
-            return g_strdup(files[i]);
-    return NULL;
+    const char *file = NULL;
+    *pattern = files_last_assignment(files, NULL, "kernel.core_pattern", &file);
+    return g_strdup(file);
 }
 
 static const char *install_command(void)

@@ -28,30 +28,11 @@ static void option_clear(Option *option)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Option, option_clear)
 
-/* The first main file found, then the drop-ins. */
-static char **configuration_files(void)
-{
-    g_autoptr(GStrvBuilder) files = g_strv_builder_new();
-    for (const char *const *root = files_configuration_roots; *root; root++) {
-        g_autofree char *path = g_build_filename(*root, MAIN_FILE, NULL);
-        if (access(path, F_OK) == 0) {
-            g_strv_builder_add(files, path);
-            break;
-        }
-    }
-    g_auto(GStrv) drop_ins = files_drop_ins(MAIN_FILE ".d");
-    g_strv_builder_addv(files, (const char **)drop_ins);
-    return g_strv_builder_end(files);
-}
-
 static Option find_option(char **files, const char *key)
 {
-    for (size_t i = g_strv_length(files); i-- > 0;) {
-        char *value = files_assignment(files[i], "Coredump", key);
-        if (value)
-            return (Option){value, g_strdup(files[i])};
-    }
-    return (Option){0};
+    const char *file = NULL;
+    char *value = files_last_assignment(files, "Coredump", key, &file);
+    return (Option){value, g_strdup(file)};
 }
 
 /* "512M" in bytes. "infinity", and whatever systemd would pass over, is no limit. */
@@ -82,7 +63,7 @@ static bool allows_no_core(uint64_t limit)
 
 bool core_storage_keeps_files(void)
 {
-    g_auto(GStrv) files = configuration_files();
+    g_auto(GStrv) files = files_configuration(MAIN_FILE);
     g_auto(Option) storage = find_option(files, "Storage");
     g_auto(Option) most = find_option(files, "ExternalSizeMax");
     /* Under a small cap most cores are deleted as soon as they are written. */
@@ -107,7 +88,7 @@ json_t *core_storage_check(G_GNUC_UNUSED const Settings *settings)
         {"ProcessSizeMax", "systemd records no stack for larger cores"},
         {"MaxUse", "each new core soon deletes the earlier ones", true},
     };
-    g_auto(GStrv) files = configuration_files();
+    g_auto(GStrv) files = files_configuration(MAIN_FILE);
     g_auto(Option) storage = find_option(files, "Storage");
     if (g_strcmp0(storage.value, "journal") == 0)
         return blame_option("Storage", &storage,
@@ -161,7 +142,7 @@ json_t *core_storage_check_space(G_GNUC_UNUSED const Settings *settings)
     if (available == 0 || (disk.f_files > 0 && disk.f_favail == 0))
         return check_result(CHECK_FAIL, fix, "the disk for cores is full");
 
-    g_auto(GStrv) files = configuration_files();
+    g_auto(GStrv) files = files_configuration(MAIN_FILE);
     g_auto(Option) keep_free = find_option(files, "KeepFree");
     uint64_t reserved = parse_size(keep_free.value);
     if (reserved != UINT64_MAX && available < reserved)

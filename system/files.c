@@ -6,7 +6,7 @@
 
 #define SMALL_FILE_LIMIT ((size_t)1024 * 1024)
 
-const char *const files_configuration_roots[] = {
+static const char *const configuration_roots[] = {
     "/etc", "/run", "/usr/local/lib", "/usr/lib", NULL,
 };
 
@@ -67,7 +67,7 @@ char **files_drop_ins(const char *name)
 {
     GPtrArray *paths = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const char *const *root = files_configuration_roots; *root; root++) {
+    for (const char *const *root = configuration_roots; *root; root++) {
         g_autofree char *folder = g_build_filename(*root, name, NULL);
         g_auto(GStrv) entries = files_list(folder);
         for (char **entry = entries; *entry; entry++)
@@ -95,6 +95,34 @@ char *files_assignment(const char *file, const char *section, const char *key)
             value = g_strstrip(line);
     }
     return g_strdup(value);
+}
+
+char **files_configuration(const char *name)
+{
+    g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+    for (const char *const *root = configuration_roots; *root; root++) {
+        g_autofree char *path = g_build_filename(*root, name, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS)) {
+            g_strv_builder_add(files, path);
+            break;
+        }
+    }
+    g_autofree char *folder = g_strconcat(name, ".d", NULL);
+    g_auto(GStrv) drop_ins = files_drop_ins(folder);
+    g_strv_builder_addv(files, (const char **)drop_ins);
+    return g_strv_builder_end(files);
+}
+
+char *files_last_assignment(char **files, const char *section, const char *key, const char **file)
+{
+    for (size_t i = g_strv_length(files); i-- > 0;) {
+        char *value = files_assignment(files[i], section, key);
+        if (value && file)
+            *file = files[i];
+        if (value)
+            return value;
+    }
+    return NULL;
 }
 
 bool files_distribution_is(const char *id)

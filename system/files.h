@@ -25,8 +25,11 @@ char **files_drop_ins(const char *name);
 /* The last value given to @key in @file, within [@section] unless that is NULL. */
 char *files_assignment(const char *file, const char *section, const char *key);
 
+/* What systemd reads for @name ("systemd/coredump.conf"): the first main file, then drop-ins. */
+char **files_configuration(const char *name);
+
+/* As files_assignment(), for the last of @files that has one. @file, unless NULL, gets which. */
+char *files_last_assignment(char **files, const char *section, const char *key, const char **file);
+
 /* Whether os-release names @id as this distribution or as one that it is like. */
 bool files_distribution_is(const char *id);
-
-/* Where systemd looks for configuration, most important first; ended by NULL. */
-extern const char *const files_configuration_roots[];

@@ -1,17 +1,16 @@
 #include "report/journal/access.h"
 
 #include <errno.h>
-#include <glob.h>
-#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "system/files.h"
 
 #define VOLATILE_FOLDER "/run/log/journal"
 #define PERSISTENT_FOLDER "/var/log/journal"
+#define LONGEST_DESCRIPTOR_GAP 64
 #define JOIN_GROUP "run 'sudo usermod -aG systemd-journal $USER' and log in again"
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(glob_t, globfree)
 
 typedef enum {
     FILE_MISSING,
@@ -30,19 +29,9 @@ static FileState file_state(const Journal *journal, const char *folder, const ch
 /* Whether the last word on @key in journald's configuration is "none". */
 static bool journald_sets_none(const char *key)
 {
-    g_auto(glob_t) files = {0};
-    (void)glob("{/etc/systemd/journald.conf,/{usr/lib,run,etc}/systemd/journald.conf.d/*.conf}",
-               GLOB_BRACE, NULL, &files);
-
-    bool none = false;
-    for (size_t i = 0; i < files.gl_pathc; i++) {
-        g_autoptr(GKeyFile) file = g_key_file_new();
-        (void)g_key_file_load_from_file(file, files.gl_pathv[i], G_KEY_FILE_NONE, NULL);
-        g_autofree char *value = g_key_file_get_value(file, "Journal", key, NULL);
-        if (value)
-            none = g_str_equal(g_strstrip(value), "none");
-    }
-    return none;
+    g_auto(GStrv) files = files_configuration("systemd/journald.conf");
+    g_autofree char *value = files_last_assignment(files, "Journal", key, NULL);
+    return g_strcmp0(value, "none") == 0;
 }
 
 static bool verify_gathered(const Journal *journal, GError **error)
@@ -93,29 +82,43 @@ bool access_verify(const Journal *journal, GError **error)
     return true;
 }
 
-/* sd-journal holds every file that it can use open, and closes one when it meets damage. */
+static char *name_inode(const struct stat *status)
+{
+    return g_strdup_printf("%ju %ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+}
+
+/* sd-journal holds every file that it can use open, and closes one when it meets damage.
+ * Descriptors are given out lowest first, and trying them costs less than listing /proc. */
 static GHashTable *open_files(void)
 {
-    GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GDir) descriptors = g_dir_open("/proc/self/fd", 0, NULL);
-    for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
-        g_autofree char *link = g_build_filename("/proc/self/fd", name, NULL);
-        char *path = g_file_read_link(link, NULL);
-        if (path)
-            g_hash_table_add(paths, path);
+    GHashTable *inodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct stat status;
+    for (int fd = 0, last = 0; fd - last <= LONGEST_DESCRIPTOR_GAP; fd++) {
+        if (fstat(fd, &status) == 0) {
+            g_hash_table_add(inodes, name_inode(&status));
+            last = fd;
+        }
     }
-    return paths;
+    return inodes;
+}
+
+static bool was_passed_over(const char *path, GHashTable *opened)
+{
+    struct stat status;
+    if ((!g_str_has_suffix(path, ".journal") && !g_str_has_suffix(path, ".journal~")) ||
+        lstat(path, &status) < 0 || S_ISLNK(status.st_mode))
+        return false;
+    g_autofree char *inode = name_inode(&status);
+    return !g_hash_table_contains(opened, inode);
 }
 
 static void doubt_unread_files(const Journal *journal, const char *folder, GHashTable *opened,
                                GPtrArray *doubts)
 {
-    g_autofree char *real = realpath(folder, NULL);
-    g_autoptr(GDir) files = real ? g_dir_open(real, 0, NULL) : NULL;
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
     for (const char *name; files && (name = g_dir_read_name(files));) {
-        g_autofree char *path = g_build_filename(real, name, NULL);
-        if ((!g_str_has_suffix(name, ".journal") && !g_str_has_suffix(name, ".journal~")) ||
-            g_hash_table_contains(opened, path) || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (!was_passed_over(path, opened))
             continue;
         if (access(path, R_OK) == 0)
             g_ptr_array_add(doubts, g_strdup_printf("the journal file %s is damaged, so crashes in "

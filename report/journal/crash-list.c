@@ -23,6 +23,7 @@ typedef struct {
     bool by_signature;
     GHashTable *groups;
     GHashTable *ledgers; /* by boot ID */
+    GHashTable *learnt;  /* variables that the redactor has seen */
 } List;
 
 static void group_free(void *data)
@@ -59,6 +60,17 @@ static bool was_announced(List *list, const Sighting *sighting, const char **rea
     return ledger_announced(ledger, sighting->identity, reason);
 }
 
+/* A user's programs have most of their environment in common. */
+static void learn_process(List *list, const Crash *crash)
+{
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new_null_terminated(1, NULL, true);
+    for (char **variable = crash->environment; variable && *variable; variable++)
+        if (g_hash_table_add(list->learnt, g_strdup(*variable)))
+            g_ptr_array_add(fresh, *variable);
+    redactor_learn_process(list->redactor, (const char *const *)fresh->pdata,
+                           (const char *const *)crash->arguments);
+}
+
 static json_t *describe(List *list, const Sighting *sighting, const char *signature)
 {
     const Crash *crash = sighting->crash;
@@ -84,8 +96,7 @@ static json_t *describe(List *list, const Sighting *sighting, const char *signat
     bool packaged = crash->executable && g_str_has_prefix(crash->executable, "/usr/") &&
                     !sighting->identity->runtime;
     if (!packaged || crash->uid != list->journal->uid || crash->foreign)
-        redactor_learn_process(list->redactor, (const char *const *)crash->environment,
-                               (const char *const *)crash->arguments);
+        learn_process(list, crash);
     return row;
 }
 
@@ -166,7 +177,8 @@ SafeDoc *crash_list_build(const CrashListRequest *request, const Settings *setti
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, group_free);
     g_autoptr(GHashTable) ledgers =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, drop_ledger);
-    List list = {journal, redactor, scope.stacks, groups, ledgers};
+    g_autoptr(GHashTable) learnt = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    List list = {journal, redactor, scope.stacks, groups, ledgers, learnt};
     g_autoptr(Walk) walk = walk_new(journal, &scope);
     for (const Sighting *sighting; (sighting = walk_next(walk));)
         add_sighting(&list, sighting);

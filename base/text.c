@@ -19,10 +19,23 @@ void text_append_inline(GString *out, const char *text, size_t most)
     }
 }
 
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+        if (character < 0x80)
+            width++;
+        else if (!g_unichar_iszerowidth(character))
+            width += g_unichar_iswide(character) ? 2 : 1;
+    }
+    return width;
+}
+
 void text_pad(GString *out, size_t column)
 {
     const char *newline = memrchr(out->str, '\n', out->len);
-    size_t width = (size_t)g_utf8_strlen(newline ? newline + 1 : out->str, -1);
+    size_t width = text_width(newline ? newline + 1 : out->str);
     do
         g_string_append_c(out, ' ');
     while (++width < column);

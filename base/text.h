@@ -8,6 +8,9 @@
  * nothing. */
 void text_append_inline(GString *out, const char *text, size_t most);
 
+/* The columns that @text takes in a terminal. */
+size_t text_width(const char *text);
+
 /* Pads the last line of @out with spaces up to @column, by one at least. */
 void text_pad(GString *out, size_t column);
 

@@ -68,7 +68,7 @@ static void add_column(GPtrArray *lines, const json_t *rows, const Column *colum
 {
     size_t start = 0;
     for (size_t i = 0; i < lines->len; i++)
-        start = MAX(start, (size_t)g_utf8_strlen(((GString *)lines->pdata[i])->str, -1));
+        start = MAX(start, text_width(((GString *)lines->pdata[i])->str));
     for (size_t i = 0; i < lines->len; i++) {
         GString *line = lines->pdata[i];
         if (start > 0)

@@ -148,6 +148,16 @@ def test_unreadable_journal_is_not_no_crashes(bed):
     assert "no systemd journal" in refusal(bed)
 
 
+def test_wide_names_keep_the_columns_straight(bed):
+    bed.crash(bed.write("/usr/bin/地図アプリ", victim()), core=False)
+    assert bed.pulsar("doctor", "crashes").stdout.startswith("PROGRAM     COUNT")
+
+
+def test_journald_settings_are_read_past_a_semicolon_comment(bed):
+    bed.write("/etc/systemd/journald.conf.d/off.conf", "; quiet\n[Journal]\nStorage=none\n")
+    assert "Storage=none" in refusal(bed)
+
+
 def test_missing_handler_is_not_no_crashes(bed):
     bed.path("/run/systemd/coredump").unlink()
     assert "systemd-coredump is not running" in refusal(bed)

@@ -17,6 +17,9 @@
 #define LIBRARY_REACH 0x10000000u
 #define LARGEST_FRAME (UINT64_C(1) << 36)
 
+#define ADVICE_OVERWRITTEN                                                                         \
+    "check whether a library was overwritten while the program ran, as cp does; install and mv are safe"
+
 typedef struct {
     const Clues *clues;
     const json_t *registers;
@@ -177,9 +180,12 @@ static json_t *verdict_bad_call(const Fault *fault)
         return verdict_advise(verdict, ADVICE_SANITIZER);
     }
     if (fault->has_address && fault->address < NULL_REACH) {
-        json_t *verdict = verdict_new("bad-call", "call through a null function pointer");
+        json_t *verdict =
+            verdict_new("bad-call", fault->address ? "call to an address near zero"
+                                                   : "call through a null function pointer");
         verdict_add(verdict, "the program counter is %#" PRIx64, fault->address);
-        return verdict;
+        /* Truncating a library undoes its relocations, which leaves offsets for addresses. */
+        return verdict_advise(verdict, fault->address >= PAGE ? ADVICE_OVERWRITTEN : NULL);
     }
 
     const json_t *mapping = fault->has_address ? mapping_at(fault, fault->address) : NULL;
@@ -294,7 +300,7 @@ static json_t *verdict_mapped(const Fault *fault, const json_t *mapping)
                     "%s has no byte %" PRIu64 ": it is shorter than its mapping, or its "
                     "disk is full or failing",
                     name, offset + get_address(mapping, "offset"));
-        return verdict;
+        return verdict_advise(verdict, mapping_allows(mapping, 'x') ? ADVICE_OVERWRITTEN : NULL);
     }
     if (!mapping_allows(mapping, 'r')) {
         json_t *verdict = verdict_new("invalid-address", "%s a guard page or reserved memory",

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -115,6 +116,21 @@ def test_handler_does_not_hide_the_bug(caught, scene, kind, culprit):
 
 def test_wild_index_is_told_from_a_wild_pointer(caught):
     assert "points into [heap]" in caught(victim(), "index")["cause"]["evidence"][0]
+
+
+@pytest.mark.parametrize("damage", [": > {0}", "cp {0} {0}.new; cp {0}.new {0}"])
+def test_library_overwritten_in_place_is_suspected(caught, tmp_path, damage):
+    library = shutil.copy(compile_victim('int puts(char *); void greet(void) { puts("hi"); }',
+                                         flags=["-w", "-shared", "-fPIC"]), tmp_path / "greet.so")
+    program = compile_victim("""#include <dlfcn.h>
+        #include <stdlib.h>
+        int main(int argc, char **argv) {
+            void (*greet)(void) = dlsym(dlopen(argv[1], RTLD_LAZY), "greet");
+            system(argv[2]);
+            greet();
+        }""", flags=["-w"])
+    cause = caught(program, library, damage.format(library))["cause"]
+    assert "overwritten while" in cause["advice"]
 
 
 def test_masked_store_is_a_write(caught):

@@ -269,7 +269,7 @@ def test_function_that_left_by_a_tail_call_is_inferred(from_core, compiler, debu
     for arguments, line in [([], 4), (["x"], 5)]:
         crash = from_core(program, *arguments)
         culprit = crash["culprit"]
-        assert (culprit["function"], culprit["line"], culprit["tail_call"]) == ("finish", line, True)
+        assert (culprit["function"], culprit["line"]) == ("finish", line) and culprit["tail_call"]
         assert crash["stack"][crash["stack"].index(culprit) + 1]["function"] == "main"
 
 

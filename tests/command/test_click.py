@@ -162,3 +162,13 @@ def test_failed_terminal_gives_the_reason_and_the_reports_path(bed, session):
     failure = session.desktop.wait_for_notifications(2)[1]
     assert "Can't open display" in failure.body
     assert bed.path(failure.body.split()[-1]).read_text().startswith("tiles crashed")
+
+
+def test_launcher_that_becomes_the_command_is_not_ended_with_its_unit(bed, session):
+    session.configure("[terminal]\ncommand = env --\n")
+    session.crash("tiles")
+    session.titles(1)
+    session.desktop.click("Ask Claude Code")
+    wait_for(session.asked, "the agent")
+    assert session.announced() == ["tiles crashed"]
+    assert bed.run("pgrep", "-x", "claude").stdout

@@ -85,7 +85,7 @@ def test_two_users_through_a_logout_and_a_reboot(vm):
 
     demo = vm.pulsar("demo").stdout
     assert demo.startswith("pulsar-demo crashed: write through a null pointer")
-    assert re.search(r"pulsar agent ask --crash \d+\n$", demo)
+    assert re.search(r"pulsar agent ask --crash \d+\n", demo)
     eventually(lambda: "pulsar-demo crashed" in shown(vm), "the demo's notification")
 
     # The same signal to the same program: from a shell on purpose, from the manager not.

@@ -63,8 +63,8 @@ static bool find_login(Scan *scan, const char *at_sign)
     bool is_driver = scan_match(scan, "@(?:tcp6?|unix|cloudsql)\\(", at_sign, NULL);
     if (is_driver
             ? !value_is_literal(scan, match.value)
-            : !scan_match(scan, "@(?!sha\\d)[A-Za-z\\d][\\w.-]{0,80}(?::\\d+|/\\w)", at_sign,
-                          NULL) ||
+            : !scan_match(scan, "@(?!sha\\d)[A-Za-z\\d][\\w.-]{0,80}(?::\\d+|/\\w)|@localhost\\b",
+                          at_sign, NULL) ||
                   !value_is_password_like(scan, match.value) || slice_has_any(match.value, ":/"))
         return false;
     scan_add(scan, KIND_SECRET, match.value);
@@ -95,7 +95,14 @@ static bool is_extension(Scan *scan, Slice address)
 static bool is_account(Scan *scan, Slice local, const char *host_end)
 {
     return slice_in(local, "git hg") ||
-           scan_match(scan, ":[~/]|:[\\w.-]+/|'s password", host_end, NULL) ||
+           scan_match(scan,
+                      ":[~/]|:[\\w.-]+/|'s password|: Permission denied| [~/\\w.-]{1,80}\\][$#]",
+                      host_end, NULL) ||
+           (scan_test(scan,
+                      "(?i).*(?:(?:built|compiled) by:? |Linux version \\S+ \\(|principal:? |"
+                      "public key: |[\\w+/]{40}=* )$",
+                      scan_before(scan, local.start, 60)) &&
+            !memchr(local.end, '.', (size_t)(host_end - local.end))) ||
            slice_has_part_in(scan_before(scan, local.start, 60), "ssh scp sftp rsync mosh sshfs");
 }
 
@@ -132,8 +139,10 @@ const char *email_find(Scan *scan, const char *at_sign)
     if (is_numeric || is_account(scan, local, address.end)) {
         if (value_is_person(scan, local) && !scan_match(scan, "://", address.end, NULL))
             scan_add(scan, KIND_USER, local);
-        if (!dot && !vocabulary_is_role(host.value) && !slice_in(host.value, "bastion jump"))
-            scan_add(scan, KIND_HOST, host.value);
+        Slice machine = {host.value.start, dot ? dot : host.value.end};
+        if ((!dot || slice_in(ending, "local lan home localdomain")) &&
+            !vocabulary_is_role(machine) && !slice_in(machine, "bastion jump"))
+            scan_add(scan, KIND_HOST, machine);
         return at_sign + 1;
     }
     if (!scan_test(scan, "(?:[A-Za-z]{2,24}|xn--\\w+)$", ending) ||
@@ -149,8 +158,10 @@ const char *email_find(Scan *scan, const char *at_sign)
     if (scan_peek(scan, local.start, -1) == '<' &&
         patterns_match(
             scan->patterns,
-            ".*?(?<![\\w\\x80-\\xff])((?:[A-Z\\xc3-\\xd5][\\w\\x80-\\xff.'-]*(?:,(?=[^\"]+\" <))? ){1,3}?"
-            "[A-Z\\xc3-\\xd5][\\w\\x80-\\xff'-]+)\"? <$",
+            ".*?(?<![\\w\\x80-\\xff])((?<=\")[^\"=:]{2,50}(?=\")|"
+            "(?:[A-Z\\xc3-\\xe9][\\w\\x80-\\xff.'-]* (?:(?:v[ao]n|de[lnr]?|d[aiou]s?|l[ae]|bin|al) ){0,2}){1,3}?"
+            "[A-Z\\xc3-\\xe9][\\w\\x80-\\xff'-]+|(?<=From: |To: |Cc: |Author: |-by: )[^\\s\"]+)"
+            "\"?(?: \\([^()\\d]{1,30}\\))? <$",
             before, before.start, &name))
         scan_add(scan, KIND_USER, name.value);
     return address.end;

@@ -5,6 +5,10 @@
 
 #define LOGIN "[\\w\\x80-\\xff](?:[\\w\\x80-\\xff.-]{0,38}[\\w\\x80-\\xff])?"
 #define QUOTED_LOGIN "[\"'`]?(" LOGIN ")(?![\\w=/]|\\(\\))"
+#define NAME "[A-Z\\xc3-\\xd5](?:[A-Za-z\\x80-\\xdf-]|'(?=\\w\\w)){1,30}+"
+#define FULL_NAME NAME "(?: (?:[A-Z]\\.|" NAME ")){1,3}"
+#define OCTET "(?:25[0-5]|2[0-4]\\d|1?\\d?\\d)"
+#define DEVICE "(?:iPhone|iPad|MacBook|AirPods|Pixel|Galaxy|OnePlus|Redmi|Buds|Handy)"
 #define OPEN_QUOTE "(?:[\"']|\\xe2\\x80[\\x98\\x9c])"
 #define CLOSE_QUOTE "(?:[\"'](?!\\w)|\\xe2\\x80[\\x99\\x9d](?!\\w))"
 
@@ -27,6 +31,13 @@ static bool is_named_person(Scan *scan, Slice name)
              vocabulary_is_prose((Slice){name.start, name.end - 1}));
 }
 
+/* Where a program or the other end of a connection might be named as well. */
+static bool is_stranger(Scan *scan, Slice name)
+{
+    return is_named_person(scan, name) && !vocabulary_is_common(name) &&
+           !slice_in(name, "peer progress foreign upstream wayland x11 tty aws gcp azure");
+}
+
 static bool is_full_name(G_GNUC_UNUSED Scan *scan, Slice name)
 {
     for (Slice word; slice_split(&name, ' ', &word);)
@@ -45,6 +56,12 @@ static bool is_network(Scan *scan, Slice name)
     return value_is_literal(scan, name) &&
            !scan_test(scan, "Wired conn|lo$|(?:eth|en[ops]|wl|docker|virbr|br|tun|wg|veth)\\w*\\d",
                       name);
+}
+
+static bool is_named_network(Scan *scan, Slice name)
+{
+    return is_network(scan, name) && !vocabulary_is_prose(name) &&
+           !slice_in(name, "bss bssid ssid");
 }
 
 const Rule identifier_rules[] = {
@@ -83,13 +100,14 @@ const Rule identifier_rules[] = {
      "(?i)\\w{1,40} (?:[\"'`](" LOGIN ")[\"'`]|(" LOGIN
      ")(?= (?:logged|is not|not (?:found|allowed|in)|"
      "does not|has (?:no|been|logged)|authenticated|connected|disconnected|signed|from|denied|"
-     "locked|set by|\\(uid|\\(\\d)))",
+     "locked|set by|uid |\\(uid|\\(\\d)))",
      .masks = "user '«ada»' is unknown\nUser «ada» logged in",
      .spares = "user namespace not found\nuser 'postgres' is unknown", .accepts = is_named_person},
-    {"user beside a number", KIND_USER, "uid=|gid=|groups=|(to ",
-     "(?:[ug]id|groups)=\\d{4,10}\\((" LOGIN ")\\)|\\(to \\w{1,40}\\) (" LOGIN ") on",
-     .masks = "uid=1000(«ada»)\n(to root) «ada» on pts/0", .spares = "uid=0(root)",
-     .accepts = value_is_person},
+    {"user beside a number", KIND_USER, "uid=|gid=|groups=|(to |uid |uid:|gid |gid:",
+     "(?i:[ug]id|groups)(?:[=: ]{1,12}\\d{4,10} ?\\(|: \\( *\\d{4,10}/ *)(" LOGIN
+     ")\\)|\\(to \\w{1,40}\\) (" LOGIN ") on",
+     .masks = "uid=1000(«ada»)\nUID: 1000 («ada»)\n(to root) «ada» on pts/0",
+     .spares = "uid=0(root)", .accepts = value_is_person},
     {"caller of sudo or cron", KIND_USER, "sudo:|sudo[|cron[|crond[|crontab[|pkexec[| by ",
      "(?i)(?:sudo|pkexec)(?:\\[\\d+\\])?: +(" LOGIN
      ")(?: : |: Exec)|\\w{1,40}\\[\\d+\\]: \\((" LOGIN ")\\) [A-Z]| by (" LOGIN ")\\(uid=",
@@ -120,20 +138,21 @@ const Rule identifier_rules[] = {
     {"serial number", KIND_ID, "S/N|SN:|SN=|SN |service tag",
      "(?i:S/?N|service tag)[:= ]{1,3}((?=[A-Z-]*\\d)[A-Z\\d-]{7,}+)", .masks = "S/N: «WD-WX1{9U}»",
      .spares = "S/N ratio 12 dB"},
-    {"host on a local network", KIND_HOST, "host |hostname |from |to |://|resolve |for |via ",
+    {"host on a local network", KIND_HOST,
+     "host |hostname |server |from |to |://|resolve |for |via |ping |with |lookup |peer ",
      "(?i)(?:\\w{1,40} [\"']?|://)([a-z][a-z\\d-]{1,62})\\.(?:local|lan|home|fritz\\.box|localdomain|"
      "home\\.arpa|[\\w-]+\\.ts\\.net)\\b(?![./-]\\w*\\.|\\()",
      .masks = "connecting to «adas-mac».local:22", .spares = "reading from rc.local",
      .accepts = is_someones_host},
     {"change of host name", KIND_HOST, "hostname |host name ",
-     "(?i)host ?name (?:set to|changed to|changed from|to|is) [<\"']?([a-z][a-z\\d-]{1,62}+)",
+     "(?i)host ?name (?:set to|changed to|changed from|to|is|conflict, retrying with) [<\"']?([a-z][a-z\\d-]{1,62}+)",
      .masks = "Hostname set to <«adas-x1»>.", .spares = "hostname is invalid",
      .accepts = is_someones_host},
     {"wireless network", KIND_WIFI,
-     "ssid |network |wireless |connection|access point |policy: set |wifi |wi-fi |associate",
-     "(?i)(?:ssid|wi-?fi(?: network| connect(?:ion)?)?|wireless network|(?<=activating |starting )connection|"
-     "connection(?= '[^']{1,32}' (?:has sec|requires no))|access point|policy: set|associated? with|"
-     "(?<=to |joined |joining )network|connection-\\w{1,40}\" uuid=\\S+)(?: | name=)" OPEN_QUOTE
+     "AP '|ssid |network |wireless |connection|access point |policy: set |wifi |wi-fi |associate",
+     "(?i)(?:ssid|wi-?fi(?: network| connect(?:ion)?)?|wireless network|(?<=activating |starting |failed for )connection|"
+     "connection(?= '[^']{1,32}' (?:has sec|requires no))|access point|ap|policy: set|associated? with|"
+     "(?<=to |joined |joining )network|connection-\\w{1,40}\"(?: uuid=\\S+)?)(?: | name=)" OPEN_QUOTE
      "(.{1,40}?)" CLOSE_QUOTE,
      .masks = "Activation: starting connection '«Ada's flat»' (x)\n"
               "Connected to wireless network \"«Byron 5G»\"",
@@ -145,8 +164,9 @@ const Rule identifier_rules[] = {
      .reach = SCOPE_PATH},
     {"interface named for its address", KIND_MAC, "enx|wlx|wwx", "..x([\\da-f]{12})\\b",
      .masks = "enx«00e04c68a1b2»: link up", .spares = "enxio", .reach = SCOPE_PATH},
-    {"machine ID in a path", KIND_ID, "machine-id|/journal/|/boot/|/efi/|/entries/",
-     "(?:/\\w{1,40}/|machine-id\\W{1,3}(?:is |contains )?)([\\da-f]{32})\\b",
+    {"machine ID in a path", KIND_ID,
+     "machine-id|/pulse/|/session-bus/|/bus/|/journal/|/boot/|/efi/|/entries/",
+     "(?:/[\\w-]{1,40}/|machine-id\\W{1,3}(?:is |contains )?)([\\da-f]{32})\\b",
      .masks = "/var/log/journal/«{32x}»/system.journal", .spares = "/run/systemd/journal/socket",
      .reach = SCOPE_PATH},
     {"disk's serial number", KIND_ID, "/by-id/",
@@ -154,18 +174,19 @@ const Rule identifier_rules[] = {
      "(?=-part|-\\d:|-if|[^\\w-]|$)",
      .masks = "/dev/disk/by-id/ata-Acme_SSD_1TB_«S4{10U}»-part1",
      .spares = "/dev/disk/by-id/dm-name-root", .reach = SCOPE_PATH},
-    {"telephone number", KIND_PHONE, "tel:|sms |call |calling |to +|from +",
+    {"telephone number", KIND_PHONE, "tel:|sms |call |calling |dial |dialing |fax |to +|from +",
      "(?i)\\w{1,40}[: ](?:to )?(\\+\\d(?:[ ().-]{0,2}\\d){8,14})\\b",
      .masks = "SMS to «+44 7700 900123»", .spares = "moved to +1024"},
     {"device named for its owner", KIND_USER, "'s |\xe2\x80\x99s |s-iphone|s-ipad|s-macbook|s-imac",
      ".{0,80}?\\b([A-Z][a-z\\x80-\\xdf]{1,20})(?:'|\\xe2\\x80\\x99)s (?:AirPods|iPhone|iPad|Mac|Pixel|"
-     "Galaxy|[Pp]hone|[Ll]aptop|PC\\b|Buds|Beats|Bose|Head|Magic|Apple|Watch|Keyboard|Mouse)|"
+     "Galaxy|[Pp]hone|[Ll]aptop|PC\\b|Buds|Beats|Bose|Head|Magic|Apple|Watch|Keyboard|Mouse|JBL|Sony|"
+     "Speaker|Echo|TV|Tablet|Kindle|Android|Desktop|Computer|iMac|Car\\b)|"
      ".{0,80}?\\b(\\w{2,20}s-(?i:iphone|ipad|macbook|imac)[\\w-]*+)",
      .looks_back = true, .masks = "input: «Ada»'s AirPods\nlease for «Adas-iPhone»",
      .spares = "Apple's compiler"},
     {"network in a sentence", KIND_WIFI,
-     "to network |joined network |wi-fi network |wifi network |wireless network |WIFI:",
-     "(?i:[\\w-]+ network) ((?=\\w*[A-Z])[\\w-]{0,32}[_\\d-][\\w-]{0,32}+)|WIFI:(?:T:\\w*;)?S:([^;]{1,32});",
+     "roaming to |roamed to |to network |joined network |wi-fi network |wifi network |wireless network |WIFI:",
+     "(?i:[\\w-]+ network|roam\\w+ to) ((?=\\w*[A-Z])[\\w-]{0,32}(?:[_\\d-]|[a-z][A-Z])[\\w-]{0,32}+)|WIFI:(?:T:\\w*;)?S:([^;]{1,32});",
      .masks = "joined Wi-Fi network «Byron_5G»\nWIFI:S:«Ada 5G»;;",
      .spares = "wireless network is down", .accepts = is_network},
     {"place on the map", KIND_ID, "lat=|lat:|lat\"|latitude|lon=|lon:|lon\"|lng|longitude",
@@ -201,9 +222,9 @@ const Rule identifier_rules[] = {
      .looks_back = true, .masks = "host=«adas-laptop»\nsaw «DESKTOP-4F7K2QH»",
      .spares = "from gnome-desktop\non xdg-desktop-portal", .accepts = is_someones_host},
     {"user who failed to log in", KIND_USER,
-     "authentication |login |logon |auth |authenticate |logged in: |User Slice of ",
+     "home directory for |authentication |login |logon |auth |authenticate |logged in: |User Slice of ",
      "(?i)(?:\\w{1,40} (?:failed|succeeded|successful|denied|accepted|ok|attempt) (?:for|by) |"
-     "authenticate (?=\\S+:)|logged in: |User Slice of (?!UID))" QUOTED_LOGIN,
+     "home directory for |authenticate (?=\\S+:)|logged in: |User Slice of (?!UID))" QUOTED_LOGIN,
      .masks = "Authentication failed for «ada»\nCreated slice User Slice of «ada».",
      .spares = "login failed for unknown reasons\nUser Slice of UID 1000",
      .accepts = is_named_person},
@@ -212,7 +233,7 @@ const Rule identifier_rules[] = {
      .masks = "user «ada» changed settings", .spares = "user session ended",
      .accepts = is_named_person},
     {"account in a command", KIND_USER, "chown |su -|usermod |useradd |userdel |adduser |loginctl ",
-     "(?:chown (?:-\\w{1,40} )?|su -l? |(?:user(?:mod|add|del)|adduser) (?:-\\w*[Ggsdup] \\S+ |-[\\w-]+ ){0,8}+|"
+     "(?:chown (?:-\\w{1,40} )?|su -l? |(?:user(?:mod|add|del)|adduser) (?:-c \"[^\"]{0,60}\" |-\\w*[Ggsdup] \\S+ |-[\\w-]+ ){0,8}+|"
      "loginctl \\w{1,40}-(?:linger|user) )(" LOGIN ")(?=[:\\s\"']|$)",
      .next = ":(" LOGIN ")", .masks = "chown «ada»:«ada» a\nusermod -aG docker «ada»",
      .spares = "chown root:root a\nuseradd failed", .accepts = value_is_person},
@@ -222,7 +243,7 @@ const Rule identifier_rules[] = {
      .spares = "drive_c/users/Public", .accepts = is_someones_folder, .reach = SCOPE_PATH},
     {"network with a proper name", KIND_WIFI, "connected to |network |connection ",
      "(?:(?i:connected to)(?= ['\"][^'\"/:.@]+['\"])|[Nn]etwork|[Cc]onnection(?= '[^']+' (?:succ|(?:de)?activ))) "
-     "[\"'](?=[^\"']{0,32}[A-Z])([^\"']{1,32})[\"']",
+     "[\"'](?=[^\"']{0,32}[A-Z])((?:[^\"']|'(?=s )){1,32})[\"']",
      .masks = "wlan0: connected to '«Blue Door»'\nConnection '«Hotel Adlon»' activated",
      .spares = "network 'default' is not active\nconnected to 'org.gnome.Shell'",
      .accepts = is_network},
@@ -253,5 +274,106 @@ const Rule identifier_rules[] = {
      "\\w+ (?:[\"']([^\"']{1,32})[\"']|([^\\s=]{1,32})(?= \\S+$))",
      .masks = "wpa_passphrase '«Ada 5G»'", .spares = "wpa_passphrase --help",
      .accepts = is_network},
+    {"home folder on a shared disk", KIND_USER, "/user|/home| and Settings",
+     "(?:(?<=/data|/gpfs|/lustre|/srv|/mnt|/export|/work|/storage|/cluster|/shared|/net|/global)/users|"
+     "/users?/[a-z](?=/)|/home\\d{1,2}|(?<=/Data|/Volumes)/Users|(?<=Documents) and Settings)"
+     "[/\\\\]{1,2}(" LOGIN ")(?=[/\\\\])",
+     .masks = "/gpfs/users/«ada»/a.c\n/home2/«ada»/a.c", .spares = "src/app/users/models/a.py",
+     .accepts = value_is_person, .reach = SCOPE_PATH},
+    {"user's file of a tool", KIND_USER,
+     "/screen/S-|/sudo/|/kdecache-|/tmp/k|/tmp/orbit-|/faillock/",
+     "/(?:screen/S-|sudo/(?:ts|lectured)/|kdecache-|tmp/(?:kde|ksocket|orbit)-|faillock/)(" LOGIN
+     ")",
+     .masks = "/run/screen/S-«ada»/12.pts", .spares = "/run/sudo/ts/0", .accepts = value_is_person,
+     .reach = SCOPE_PATH},
+    {"account in a Windows domain", KIND_USER, "for |of |user |as ",
+     "\\w{2,4} [\"']?(?!HK)[A-Z][A-Z\\d-]{1,14}\\\\{1,2}([a-z][\\w.-]{2,30}+)(?!\\\\)",
+     .masks = "lookup of CORP\\«ada» failed", .spares = "copy of HKLM\\software",
+     .accepts = value_is_person},
+    {"account that is looked up", KIND_USER, "getpwnam|id: |user |LOGIN |?u=|&u=|player ",
+     "getpwnam(?:_r)?\\(\"?(" LOGIN ")(?:\"|\\) fail)|id: \\W{1,3}(" LOGIN
+     ")\\W{1,3}: no such user|"
+     "user ([a-z][a-z\\d.]{2,30}): |(?<=\\d |\\. )(?i:LOGIN) (" LOGIN ") \\S|.u=(" LOGIN ")&[pt]=|"
+     "[Pp]layer [\"']?(" LOGIN ")[\"']? (?:joined|left|(?:dis)?connected)",
+     .masks = "getpwnam(\"«ada»\") failed\nuser «ada»: quota exceeded\nplayer «ada_b» joined",
+     .spares = "getpwnam(name) failed\nuser error: no input", .accepts = is_named_person},
+    {"user in a list of processes or sessions", KIND_USER, " pts/| joined the | left the game",
+     "^(" LOGIN ") +(?:\\d+ +\\d[\\d. :-]{1,60} pts/|pts/\\d+ +[\\d:])|.{0,80}?(?<![\\w.-])(" LOGIN
+     ") \\w+ the game",
+     .looks_back = true, .masks = "«ada» pts/0 10:00\n«ada_b» joined the game",
+     .spares = "root pts/0 10:00\nopened pts/3", .accepts = value_is_person},
+    {"name in a person's record", KIND_USER,
+     "user|customer|person|contact|profile|member|patient|employee|author",
+     "(?i:user\\.name |user(?:add|mod) [^\"']{0,60}-c |\\w{4,20}+[\"']?[:= ]{0,3}[({][^(){}]{0,80}?\\bname[\"']? ?(?:=>|[:=]) ?)"
+     "[\"']?(" FULL_NAME ")",
+     .masks = "User(id=4, name='«Ada Byron»')\ngit config user.name \"«Ada Byron»\"",
+     .spares = "Profile(name='Default Settings')", .accepts = is_full_name},
+    {"name beside a mailbox", KIND_USER, "name",
+     "name[\"']? ?(?:=>|[:=]) ?[\"']?(" FULL_NAME
+     ")[\"']?,? ?[\"':]?(?i:e?-?mail|phone|age\\b|address)",
+     .masks = "{\"name\":\"«Ada Byron»\",\"email\":null}", .spares = "{\"name\":\"Main Window\"}"},
+    {"mailbox spelt out", KIND_EMAIL, "[at]|(at)| dot ",
+     ".{0,80}?(?<![\\w.-])([\\w.+-]{2,40} ?(?:\\[at\\]|\\(at\\)) ?[a-z][\\w-]{1,40}(?:\\.|\\[dot\\])[a-z]{2,6}\\b|"
+     "[\\w.+-]{2,40} at [\\w-]{2,40} dot (?:com|org|net|edu|[a-z]{2})\\b)",
+     .looks_back = true, .masks = "«ada[at]example.org»\n«ada at example dot org»",
+     .spares = "items[at].size"},
+    {"device that bears a name", KIND_USER, "iPhone|iPad|MacBook|AirPods|Pixel |Galaxy|OnePlus",
+     ".{0,80}?(?:" DEVICE "(?: Pro)? (?:von|de|di|van|av|do|da) (" NAME ")|"
+     "(?<=[:=] |[(\"'=])([A-Z][a-z]{2,20}s)[ -]" DEVICE ")",
+     .looks_back = true, .masks = "pairing with iPhone von «Ada»\nname: «Adas» Pixel 8",
+     .spares = "Apple iPhone\nerror: Requires Pixel Shader 3", .accepts = is_named_person},
+    {"client of DHCP", KIND_HOST, "DHCP",
+     "DHCP[A-Z]{3,8}(?:\\(\\S{1,20}\\) \\S{7,15} [\\da-f:]{17} ([\\w-]{2,63})$|"
+     " [^()]{0,60}[\\da-f:]{17} \\(([\\w-]{2,63})\\))",
+     .masks = "DHCPREQUEST from 00:00:00:00:00:00 («adabook») via eth0",
+     .spares = "DHCPDISCOVER on eth0 (xid=0x12)", .accepts = is_someones_host},
+    {"host as uname has it", KIND_HOST, "nodename",
+     "nodename[\"']?[:=] ?[\"']?([A-Za-z][\\w-]{2,62}+)", .masks = "nodename=«adabook»",
+     .spares = "nodename nor servname provided", .accepts = is_someones_host},
+    {"address as four numbers", KIND_IP, "addr|peer|host|ip:|ip=|ip,|ip\"|ipv4",
+     "(?i)\\w{2,12}[\"']?[:=, ]{0,3}[({\\[](?!(?:0|127|255|22[4-9]|23\\d)\\b)((?:" OCTET
+     "(?:, ?| )){3}" OCTET ")[)}\\]]",
+     .masks = "peer {«10,3,0,21»}\nIpv4Addr(«10, 0, 3, 9»)",
+     .spares = "peer {127,0,0,1}\nshape: [10, 3, 224, 224]"},
+    {"serial number in a device's name", KIND_ID, ".usb-",
+     "\\.usb-[\\w.-]{1,100}_((?=[A-Z]*\\d)[A-Z\\d]{8,40})-\\d\\d\\b",
+     .masks = "alsa_card.usb-Acme_Mic_«Y8{10U}»-00", .spares = "alsa_card.usb-Acme_USB_Audio-00",
+     .reach = SCOPE_PATH},
+    {"pair of coordinates", KIND_ID, "geo:|gps|location|coordinates",
+     "(?i)[a-z]{3,12}[\"':= (\\[]{1,4}(-?\\d{1,3}\\.\\d{4,16}, ?-?\\d{1,3}\\.\\d{4,16})(?![\\d,])",
+     .masks = "geo:«52.51631,13.37770»", .spares = "location (0.5, 0.25)"},
+    {"network in a sketch", KIND_WIFI, "WiFi.begin(|WiFi.softAP(",
+     "WiFi\\.\\w+\\(\"([^\"]{1,32})\"", .masks = "WiFi.begin(\"«Ada 5G»\")",
+     .spares = "WiFi.begin(ssid)"},
+    {"user of a session", KIND_USER,
+     "session |accepted |signed in|logging in|logging out|entry for|unlocking |locking |closed by|"
+     "credentials for|ticket for|mailbox for|profile for",
+     "(?i:session (?:opened|closed|started|ended|created|expired) for|accepted [\\w/-]{2,30} for|signed in as|"
+     "logging (?:in|out)(?: as)?|(?<=passwd |shadow )entry for|(?:un)?locking \\w{1,10} (?:for|of)|"
+     "(?<=connection )closed by|(?:credentials|ticket|mailbox) for) "
+     "[\"']?([a-z](?:[a-z\\d._]{1,30}[a-z\\d]))(?=[\"']|\\.*$|[,:;!]| \\(| \\d| from | by | on | at )",
+     .masks = "Session opened for «ada» by (uid=0)\nSigned in as «ada»",
+     .spares = "Connection closed by peer\nlogging in progress", .accepts = is_stranger},
+    {"members of a group", KIND_USER, ":x:", ":x:\\d{1,10}:(?=[a-z][\\w,.-]{0,400}$)(" LOGIN ")",
+     .next = ",(" LOGIN ")", .masks = "docker:x:998:«ada»,«bert»", .spares = "adm:x:4:syslog",
+     .accepts = value_is_person},
+    {"network named without quotes", KIND_WIFI, "ssid |wifi: |wi-fi: |wlan",
+     "(?i:ssid) \\[([^\\]]{1,32})\\]|(?i:ssid) (" NAME "(?: [A-Z\\d][\\w-]{0,20}+){1,3})|"
+     "[\\w-]{4,8}: (?i:connected to|connecting to|joined|joining) ([A-Z][\\w-]{2,31}+)(?![:.]\\w)",
+     .masks = "SSID «Cafe Luna» not found\nwifi: connected to «CafeLuna» channel 6",
+     .spares = "SSID Scan failed\nwlan0: connected to AP", .accepts = is_named_network},
+    {"person who wrote", KIND_USER,
+     "message from|mail from|call from|chat with|invite from|shared by|Name: ",
+     "(?:\\w{4,7} (?:from|with|by) [\"']?|Name: (?=[^,]{4,60}, (?:E-?mail|Phone)))(" FULL_NAME ")",
+     .masks = "message from «Ada Byron»: hi", .spares = "message from Main Thread",
+     .accepts = is_full_name},
+    {"date of birth", KIND_ID, "birth|dob",
+     "(?i)(?:birth[_ ]?(?:date|day)?|dob)[\"']?[:= ]{1,3}[\"']?(\\d{1,4}[./-]\\d\\d?[./-]\\d{1,4})\\b(?! \\d\\d:)",
+     .masks = "date_of_birth=«1984-03-02»", .spares = "Birth: 2026-03-02 10:00:00"},
+    {"postal address", KIND_ID, "street|address",
+     "(?i:street\\w{0,10}|address\\w{0,6})[\"']?[:= ]{1,3}[\"']?(\\d{1,5}[a-z]? (?:" NAME " ){1,3}"
+     "(?:St(?:reet)?|Road|Rd|Ave(?:nue)?|Lane|Drive|Way|Blvd|Court|Place|Terrace)\\b|"
+     "[A-Z][a-z\\x80-\\xdf]{2,30}(?:str\\.|stra\\S{2}e|weg|gatan|gade|straat) \\d{1,4})",
+     .masks = "street_address=\"«12 Elm Road»\"", .spares = "address: 12 Bad Access"},
     {0},
 };

@@ -11,11 +11,12 @@ typedef struct {
 } Meaning;
 
 const char label_triggers[] =
-    "pass|pwd|pw=|pw@|pw:|pw\"|pw'|pw |pw>|secret|token|key|auth|cred|bearer|jwt|psk|pin|otp|cookie|sess|"
+    "pass|pwd|pw=|pw@|pw:|pw\"|pw'|pw |pw>|pw,|secret|token|key|auth|cred|bearer|jwt|psk|pin|otp|cookie|sess|"
     "sid|sig|code|salt|pepper|seed|mnemonic|phrase|ticket|assertion|verifier|hmac|csrf|xsrf|_pat|"
     "kennwort|contrase|senha|wachtwoord|community|licen|cvv|cvc|card|iban|ssn|user|login|logname|"
     "acct|account|owner|name|gecos|author|serial|imei|imsi|iccid|udid|machine|uuid|asset|mac|addr|"
-    "phone|mobile|msisdn|saml|appid|auid";
+    "phone|mobile|msisdn|saml|appid|auid|nick|sender|recipient|principal|player|hwid|android|duid|"
+    "caller|vin:|vin=|psw|pwh|tok=|tok:|tok\"|answer|puk|remember|usr|uid=\"|_by|edby|assignee";
 
 #define PASSWORD_OWNERS                                                                            \
     "db database ssh store key keystore truststore root admin user usr require smtp mail email "   \
@@ -25,7 +26,7 @@ const char label_triggers[] =
 
 /* The first row that fits decides. */
 static const Meaning meanings[] = {
-    {"password passwd passphrase passcode pword passw passwort kennwort contrasena senha wachtwoord "
+    {"password passwd passphrase passcode pword passw passwrd pswd psw pswrd passwort kennwort contrasena senha wachtwoord "
      "psk mnemonic masterauth",
      NULL, LABEL_PASSWORD},
     {"pass pw", PASSWORD_OWNERS, LABEL_PASSWORD},
@@ -37,6 +38,9 @@ static const Meaning meanings[] = {
     {"pwd", "old", LABEL_PASS},
     {"pwd", NULL, LABEL_PASSWORD},
     {"phrase", "pass seed recovery secret backup", LABEL_PASSWORD},
+    {"word", "pass", LABEL_PASSWORD},
+    {"words", "seed recovery", LABEL_PASSWORD},
+    {"answer", "security secret", LABEL_PASSWORD},
     {"auth", "rediscli redis", LABEL_PASSWORD},
     {"community", "snmp ro rw", LABEL_PASSWORD},
     {"pass pw auth credential credentials cred creds passwords secrets community", NULL,
@@ -54,7 +58,7 @@ static const Meaning meanings[] = {
      "admin service security csrf xsrf jwt github gitlab slack vault npm registry deploy "
      "registration reset join sas webhook",
      LABEL_CREDENTIAL},
-    {"token tokens bearer jwt csrf xsrf pat csrfmiddlewaretoken", NULL, LABEL_TOKEN},
+    {"token tokens tok bearer jwt csrf xsrf pat csrfmiddlewaretoken", NULL, LABEL_TOKEN},
 
     {"key keys",
      "public pub primary foreign unique sort partition shard row index cache hash map table dict "
@@ -68,37 +72,48 @@ static const Meaning meanings[] = {
      "service admin session hmac aes jwt wep wpa recovery unseal product activation storage "
      "developer write ingest functions secure stream security deploy",
      LABEL_CREDENTIAL},
+    {"salt pepper", "auth signing secret password nonce encryption hash", LABEL_CREDENTIAL},
     {"key cookie salt pepper hmac session sid sessid phpsessid jsessionid seed license", NULL,
      LABEL_KEY},
-    {"id", "session sess", LABEL_KEY},
+    {"id", "session sess secret", LABEL_KEY},
+    {"me", "remember", LABEL_TOKEN},
     {"appid", NULL, LABEL_KEY},
     {"signature", "access amz goog hub oauth webhook", LABEL_TOKEN},
     {"code", "auth authorization device recovery backup invite access", LABEL_TOKEN},
     {"verifier assertion", "code oauth client", LABEL_TOKEN},
     {"response", "saml", LABEL_TOKEN},
-    {"code", "verification security confirmation sms otp totp mfa fa time pin pass pairing login",
+    {"code",
+     "verification security confirmation sms otp totp mfa fa time pin pass pairing login unlock "
+     "door alarm",
      LABEL_PIN},
     {"code sig signature ticket assertion", NULL, LABEL_PARAMETER},
     {"pin", "gpio irq hda codec reset cs int interrupt apic", LABEL_NONE},
-    {"pin otp totp hotp passkey cvv cvc", NULL, LABEL_PIN},
+    {"pin puk otp totp hotp passkey cvv cvc", NULL, LABEL_PIN},
     {"card iban ssn", NULL, LABEL_CARD},
     {"number no num", "card cc", LABEL_CARD},
 
     {"id", "user login", LABEL_USER},
-    {"name", "user login account logon nick", LABEL_USER},
-    {"user ruser auid login logname acct account owner", NULL, LABEL_USER},
-    {"name", "real full display first last given family sur author committer customer",
+    {"name", "user login account logon nick player screen", LABEL_USER},
+    {"by", "created modified updated owned locked requested submitted", LABEL_USER},
+    {"user usr ruser auid uid euid ouid fsuid suid assignee login logname acct account owner nick sender recipient principal",
+     NULL, LABEL_USER},
+    {"name",
+     "real full display first last given family sur fore middle maiden author committer "
+     "customer patient contact employee holder",
      LABEL_PERSON},
-    {"gecos debfullname", NULL, LABEL_PERSON},
+    {"gecos debfullname author committer", NULL, LABEL_PERSON},
     {"name", "host computer", LABEL_HOST},
+    {"name", "wifi wlan hotspot", LABEL_WIFI},
     {"ssid essid", NULL, LABEL_WIFI},
-    {"serial iserial imei imsi iccid udid", NULL, LABEL_SERIAL},
+    {"serial iserial imei imsi iccid udid meid hwid duid vin", NULL, LABEL_SERIAL},
     {"number no num short", "serial", LABEL_SERIAL},
-    {"id uuid guid", "machine product system hardware", LABEL_SERIAL},
+    {"id uuid guid", "machine product system hardware android advertising", LABEL_SERIAL},
+    {"number no", "passport license licence tax insurance", LABEL_SERIAL},
     {"tag", "asset", LABEL_SERIAL},
     {"mac bssid hwaddr bdaddr lladdr", NULL, LABEL_MAC},
     {"address addr", "mac hw hardware bd bt bluetooth ether", LABEL_MAC},
     {"phone telephone mobile msisdn", NULL, LABEL_PHONE},
+    {"id", "caller", LABEL_PHONE},
     {"number no", "phone mobile", LABEL_PHONE},
 };
 

@@ -22,21 +22,28 @@ static const struct {
     /* name="password" value="x", {"name": "PASSWORD", "value": "x"}, <key>password</key><string>x
      */
     {"\"',< ",
-     "(?i)[\"']?,? {0,2}[\"']?value[\"']? ?[:=]? ?(?=0x|[\"'])|</(?:key|name)> ?<(?:string|value)>"
+     "(?i)[\"']?(?: (?:name|id|class|type)=\"[^\"]{0,60}\"){0,3},? {0,2}[\"']?value[\"']? ?[:=]? ?(?=0x|[\"'])|</(?:key|name)> ?<(?:string|value)>"
      "|\";s:\\d+:",
      LINK_ASSIGNED},
-    {">\" ", "(?:\"| [\\w:]+=\"[^\"<>]{0,60}\")?>(?:<!\\[CDATA\\[|(?=[^<]{1,8192}+</))",
+    {">\" ", "(?:\"|(?: [\\w:]+=\"[^\"<>]{0,60}\"){1,4})?>(?:<!\\[CDATA\\[|(?=[^<]{1,8192}+</))",
      LINK_ASSIGNED},
     /* A field of a multipart form */
     {"\"", "\"\\r?\\n\\r?\\n", LINK_ASSIGNED},
     /* "password": {"value": "x"} */
     {"\"'", "[\"']: ?\\{ ?[\"']value[\"']: ?", LINK_ASSIGNED, true},
+    /* password[0]=x, key [32 bytes]: x */
+    {"[ ", "\\[\\d{1,3}\\]=(?!=)| ?[(\\[]\\d+ ?(?:bytes|bits|chars)[)\\]] ?[:=] ?", LINK_LOOSE},
     /* gdb: password=password@entry=0x5581 "x" */
     {"=@", "(?:=\\w+)?@entry=|=(?![=>~])", LINK_ASSIGNED},
     /* char password[16] = "x", password: str = "x", password == "x", setPassword("x") */
     {"[: (=!", "(?:\\[\\w*\\]|: ?[&\\w<>\\[\\]]{1,20}| string)? ?(?:[:!=]?==?) ?|\\(",
      LINK_ASSIGNED, true},
-    {"\"'`] \t:=-", CLOSE "[ \\t]{0,40}(?:=>|:=|=(?![=~])|:(?!:)|::(?= )|->(?= ))[ \\t]{0,40}",
+    {"\"'`] \t:=-", CLOSE "[ \\t]{0,40}(?:==?>|:=|=(?![=~])|:(?!:)|::(?= )|->(?= ))[ \\t]{0,40}",
+     LINK_LOOSE},
+    /* Tables, forms and arrows: password ....: x, password | x, password <- x */
+    {" .\xef",
+     "(?: ?\\.{3,40}:? ?| {1,40}(?:\\xe2\\x94[\\x82\\x83]|\\xe2\\x86\\x92|<-|==>|\\.(?= \")) {1,40}|"
+     "\\xef\\xbc[\\x9a\\x9d] ?| (?:entered|given|typed|supplied|provided|used|received|read): )",
      LINK_LOOSE},
     /* the password for ada is x */
     {" ",
@@ -46,18 +53,26 @@ static const struct {
      LINK_LOOSE},
     /* ("password", "x") */
     {"\"'", "[\"'](?:, ?| (?:a\\d+=)?)", LINK_ADJACENT, true},
-    /* {password,<<"x">>} */
-    {",", ", ?<<", LINK_ASSIGNED, true},
+    /* {password,<<"x">>}, {password,"x"} */
+    {",", ", ?<<|,(?=\"[^\"]{1,200}\"\\})", LINK_ASSIGNED, true},
     /* strcmp(password, "x") */
     {",", ", ?(?=\"[^\"%]+\"(?:\\) ?[!=]= ?0|, \\d))", LINK_ADJACENT, true},
+    /* serial# x, Serial No. x */
+    {"#.", "[#.]:? (?=[A-Z\\d-]{7})", LINK_ADJACENT},
     {" \t", "[ \\t]{1,40}", LINK_ADJACENT},
 };
 
 /* What languages and debuggers print before a string: Some("x"), b'x', 0x5581 "x", <'x'>. */
 static const char wrapper[] =
     "(?:(?:\\([\\w *]{1,30}\\) ?)?0x[[:xdigit:]]{1,16} (?:<[\\w+.]{1,80}> )?|"
-    "(?:Some|Ok|Secret\\w{0,12}|String(?:::from)?|Q?String|Optional|Zeroizing)[(\\[]|"
+    "(?:Some|Ok|Secret\\w{0,12}|String(?:::from)?|Q?String|Optional|Zeroizing|"
+    "Pass(?:word|phrase)|Plain\\w{0,4}|Sensitive|Protected|Masked|Literal|Static|Bytes|(?:Api|Access|Auth)(?:Key|Token))[(\\[]|"
+    "Just |\\{[^\"}]{0,160}?(?:_M_p|_data_|ptr|data|str)(?: =|:) (?=0x)|"
     "QVariant\\(\\w+, |string\\(\\d+\\) |std::string |[<\\[]|[bruLN@$]){1,3}(?=[\"'])";
+
+/* A string as an array of bytes: [104, 117, ...], {0x68, 0x75, ...}, <Buffer 68 75 ...>. */
+static const char bytes[] = "(?:<Buffer |(?:[\\w\\[\\]]{0,12}[({])?\\[?)"
+                            "((?:(?:0x)?[\\da-f]{1,3}(?:, ?| )){5,512}(?:0x)?[\\da-f]{1,3})[\\]}>]";
 
 /* The next pair of a list, a query or a connection string. */
 static const char next_pair[] =
@@ -152,6 +167,8 @@ static bool ends_bare_value(Scan *scan, const Name *name, const Value *value, co
         return !g_ascii_isalnum(next) && scan_is_open(scan, name->name.start, *at);
     case '/':
         return value->label == LABEL_USER && name->lead == ',';
+    case '%':
+        return value->label == LABEL_USER && !g_ascii_isdigit(next);
     case '<':
         return next == '/';
     case ';':
@@ -185,7 +202,7 @@ static bool reads_as_message(Slice text, int weight)
         word.end -= slice_size(word) && char_in(word.end[-1], ".,");
         if (slice_has_any(word, "=:") || vocabulary_is_state(word))
             return true;
-        balance += vocabulary_is_prose(word) ? weight : -1;
+        balance += vocabulary_is_prose(word) && !slice_in(word, "my") ? weight : -1;
     }
     return count && balance >= 0;
 }
@@ -201,13 +218,14 @@ static bool is_phrase(Scan *scan, const Name *name, const Value *value, Slice wo
     if (is_assigned && (name->is_option || command_begins(rest) ||
                         !scan_test(scan, "(?:[\\w !?#%^*\\x80-\\xff]|&\\w)+$", rest)))
         return false;
-    if (slice_has_part_in(name->name, "passphrase phrase mnemonic"))
+    if (slice_has_part_in(name->name, "passphrase phrase mnemonic words"))
         return !slice_has_any(words, "=:") && shape_is_word(value->text) &&
                (is_assigned || !reads_as_message(value->text, 2) || !reads_as_message(words, 2));
     if (value->label != LABEL_PASSWORD && !slice_in(name->name, "secret"))
         return false;
+    /* Settings have compound names; a message more often says "password" alone. */
     if (starts_entry(scan, name))
-        return !reads_as_message(words, 2);
+        return !reads_as_message(words, slice_has_any(name->name, "_.-") ? 1 : 2);
     /* Within a line, what follows is more often the rest of a message. */
     return !slice_has_any(words, ",;/") && !reads_as_message(words, MOST_PHRASE_WORDS);
 }
@@ -391,7 +409,7 @@ static const char *add_rest_of_list(Scan *scan, Kind kind, const char *end)
 const char *labelled_find(Scan *scan, Slice hit)
 {
     Name name = read_name(scan, hit);
-    if (!char_in(scan_peek(scan, name.name.end, 0), "=: \t\"'`]>[(,<@") ||
+    if (!char_in(scan_peek(scan, name.name.end, 0), "=: \t\"'`]>[(,<@.#\xef") ||
         is_path_or_symbol(scan, &name))
         return name.name.end;
 
@@ -401,7 +419,7 @@ const char *labelled_find(Scan *scan, Slice hit)
         word_before = (Slice){0};
     if (scan_peek(scan, name.name.end, 0) == ' ') {
         Slice second = scan_word_after(scan, name.name.end);
-        if (second.start == name.name.end + 1 && slice_in(second, "number no id tag") &&
+        if (second.start == name.name.end + 1 && slice_in(second, "number no id tag words") &&
             !char_is_word(scan_peek(scan, second.end, 0)) && label_classify(second, name.name)) {
             word_before = name.name;
             name.name = second;
@@ -420,6 +438,12 @@ const char *labelled_find(Scan *scan, Slice hit)
         !read_link(scan, &name, &value, &start))
         return name.name.end;
     weigh_context(scan, &name, word_before, &value);
+
+    Match match;
+    if (value.label <= LABEL_CREDENTIAL && value.label && scan_match(scan, bytes, start, &match)) {
+        scan_add(scan, KIND_SECRET, match.value);
+        return match.whole.end;
+    }
 
     /* Were the rest of a refused value searched again and again, time would be quadratic. */
     Scan near = *scan;

@@ -8,6 +8,7 @@
 #define COLUMN "(?:[\\w`\"]+, ?)"
 #define SECRET_COLUMN "[\\w`\"]*(?:passw(?:or)?d|pwd|secret|token|api_?key)[`\"]?(?=[,)])"
 #define CELL "(?:(?:'[^']*+'|[\\w.()-]++), ?)"
+#define AGAINST "[\"']?,? (?:[!=]=|->|to|vs\\.?|(?:but )?(?:got|received|new))[: ]{1,2}[\"']?"
 #define COOKIE "[\\w.%$\\[\\]-]{1,80}=\"?([^\\s;\"']*+)\"?"
 
 static bool is_drawn(G_GNUC_UNUSED Scan *scan, Slice value)
@@ -70,13 +71,39 @@ static bool is_lone_token(Scan *scan, Slice value)
     return is_drawn(scan, value) && value_is_literal(scan, value);
 }
 
+/* systemd names a unit's own /tmp for the boot's ID. */
+static bool is_link_token(Scan *scan, Slice value)
+{
+    return is_drawn(scan, value) &&
+           !slice_has_part_in(scan_before(scan, value.start, 20), "systemd");
+}
+
+static bool is_no_group(Scan *scan, Slice value)
+{
+    return is_chosen(scan, value) && !vocabulary_is_role_word(value) && !slice_has_any(value, "/");
+}
+
+static bool is_no_message(G_GNUC_UNUSED Scan *scan, Slice text)
+{
+    for (Slice word; slice_split(&text, ' ', &word);)
+        if (vocabulary_is_prose(word))
+            return false;
+    return true;
+}
+
+static bool is_opaque(G_GNUC_UNUSED Scan *scan, Slice value)
+{
+    return shape_is_opaque(value, 0);
+}
+
 const Rule secret_rules[] = {
     {"password in a URL", KIND_SECRET, "://",
      "://[^\\s:/?#\"<>\\[]{0,128}+(?:<\\w{1,40}-\\d+>)?:(?!\\d{1,5}(?:[/?#,;)\"']|\\s|$)|//)"
-     "([^\\s\"/]{1,512}|[^\\s\"@]{1,256})@(?=[\\w\\[</%$(.{-]|$)",
+     "([^\\s\"/]{1,256}@[^\\s\"/.:@]{1,40}/[^\\s\"/?@]{1,40}(?=@(?!sha\\d)[a-z][\\w.-]{0,80}[:/])|"
+     "[^\\s\"/]{1,512}|[^\\s\"@]{1,256})@(?=[\\w\\[</%$(.{-]|$)",
      .masks = "postgres://app:«hunter2»@db.example:5432/app\n"
               "redis://:«p@ss:w0rd!»@cache:6379/0\n"
-              "amqp://app:«a/b#c?d»@mq/vhost",
+              "amqp://app:«a/b#c?d»@mq/vhost\nmysql://app:«p@ss/w0rd»@db:3306/app",
      .spares = "http://localhost:8080/@vite/client\n"
                "postgres://app:${DB_PASSWORD}@db/app\n"
                "docker://registry:5000/app@sha256:{64x}",
@@ -90,8 +117,8 @@ const Rule secret_rules[] = {
      .masks = "jdbc:oracle:thin:app/«Tiger123»@db:1521/orcl\nsqlplus -s app/«tiger»@orcl",
      .spares = "jdbc:oracle:thin:@db:1521/orcl", .accepts = value_is_literal},
     {"webhook", KIND_SECRET,
-     "hooks.slack|/api/webhooks/|/webhookb2/|/hooks/|/webhook/|/with/key/|hc-ping.com/|/api/push/",
-     "(?:hooks\\.slack\\.com/\\w{1,40}/|/api/webhooks/\\d+/|/webhookb2/|/hooks/(?:catch/\\d+/)?|"
+     "hooks.slack|/api/webhooks/|/webhookb2/|/hooks/|/hook/|/webhook/|/with/key/|hc-ping.com/|/api/push/",
+     "(?:hooks\\.slack\\.com/\\w{1,40}/|/api/webhooks/\\d+/|/webhookb2/|/hooks?/(?:catch/\\d+/)?|"
      "/webhook/|/with/key/|hc-ping\\.com/|/api/push/)([\\w/@-]{10,}+)",
      .masks = "https://hooks.slack.com/services/«T{8U}/B{8U}/{24}»\n"
               "https://discord.com/api/webhooks/{18d}/«{68}» failed",
@@ -134,7 +161,7 @@ const Rule secret_rules[] = {
      /* registries, vaults, VPNs and monitoring */
      "npm_|pypi-|rubygems_|dckr_pat_|AKCp|cmVmdGtu|CLOJARS_|hvs.|hvb.|hvr.|dp.st.|dp.pt.|dp.sa.|"
      "ops_eyJ|AGE-SECRET-KEY-|tskey-|glsa_|glc_|sntrys_|sntryu_|NRAK-|NRII-|dt0c01.|PMAK-|lin_api_|"
-     "ntn_|figd_",
+     "ntn_|figd_|nsec1",
      "(?=[\\w.-]{20})[\\w-]++(?:[.+/=]{1,2}[\\w-]{12,}+)*+(?:(?<![\\w-]{13})(?:\\.[\\w-]++)++)?"
      "(?:=[A-Z\\d]{8}\\b|=*+)",
      .masks = "pushing with «ghp_{36}».\n«sk-ant-api03-{40}-{40}AA»\n«SG.{22}.{43}»\n"
@@ -169,7 +196,7 @@ const Rule secret_rules[] = {
      .reach = SCOPE_PATH},
     {"password hash", KIND_SECRET,
      "$1$|$2a$|$2b$|$2y$|$5$|$6$|$7$|$y$|$gy$|$P$|$apr1$|$argon2|$scrypt$|$pbkdf2|pbkdf2_|pbkdf2:|"
-     "scrypt:|SCRAM-SHA-256$|{SSHA|{SHA}|{MD5}|grub.pbkdf2",
+     "$S$|$H$|$8$|$9$|$sha1$|$md5$|$bcrypt|{PBKDF2|{CRYPT|{SHA256|{SHA512|scrypt:|SCRAM-SHA-256$|{SSHA|{SHA}|{MD5}|grub.pbkdf2",
      "(?:\\$[\\w-]+\\$|pbkdf2_\\w{1,40}\\$|(?:pbkdf2|scrypt):[\\w:]{1,40}\\$|SCRAM-SHA-256\\$\\d+:|\\{\\w{1,40}\\}|"
      "grub\\.pbkdf2\\.)(?:[\\w./+=$]|,(?=[tp]=)|(?<==):){20,}+",
      .masks = "root:«$6${16}${86}»:19000:0\n«$argon2id$v=19$m=65536,t=3,p=4${22}${43}»",
@@ -225,8 +252,10 @@ const Rule secret_rules[] = {
      "\\w{1,40}=?\\((?:[\"'][^\"']{1,200}[\"'], ?){1,2}" SQL_STRING "\\)",
      .masks = "get(url, auth=('app', '«letmein»'))", .spares = "login(user, password)",
      .accepts = value_is_literal},
-    {"user and password", KIND_SECRET, "credentials|creds|userpwd|login |auth |auth=|auth: |user=",
-     "(?i)\\w{1,40}[\"']?[:= ]{1,3}[\"']?[\\w.@-]{2,64}[:/]([^\\s\"':/,;)]{6,200}+)(?![:/])",
+    {"user and password", KIND_SECRET,
+     "credentials|creds|userpwd|login |auth |auth=|auth: |user=|with | as ",
+     "(?i)(?:(?!with| )\\w{1,40}|(?<=ating |ate |in )with|(?<=ting|ted|in) as)[\"']?[:= ]{1,3}[\"']?"
+     "[\\w.@-]{2,64}[:/]([^\\s\"':/,;)]{6,200}+)(?![:/])",
      .masks = "login app:«Tr0ub4dor» was refused", .spares = "login app:session_2",
      .accepts = value_is_unlike_a_name},
     {"short option of an unknown program", KIND_SECRET, " -p | -k ", " -[pPk] " SHELL_WORD,
@@ -311,5 +340,79 @@ const Rule secret_rules[] = {
      .masks = "set_password (self=0x10, value=0x20 \"«Tr0ub4dor»\") at a.c:1",
      .spares = "read_password (prompt=0x20 \"Password: \") at a.c:1",
      .accepts = value_is_unlike_an_argument},
+    {"token in a link", KIND_SECRET,
+     "reset|verif|confirm|activat|invit|magic|unsubscribe|recover|private-",
+     "(?<=[/_-])(?:private-|[a-z_-]{5,30}+/(?:\\w{1,8}/)?)([\\w-]{20,}+)",
+     .masks = "GET /reset-password/«{40}» 404\nGET /verify-email/«{40x}»",
+     .spares = "/tmp/systemd-private-{32x}-colord.service\nsrc/verifier/signature_algorithms_v2.c",
+     .accepts = is_link_token},
+    {"login of IMAP", KIND_SECRET, "LOGIN ",
+     "(?<=\\d |\\. )LOGIN (?:\"[^\"]{1,80}\"|\\S{1,80}) (?:\"([^\"]{1,200})\"|(\\S{4,200})$)",
+     .masks = "a1 LOGIN app \"«open sesame»\"", .spares = "a1 LOGIN command failed",
+     .accepts = is_chosen},
+    {"key of a media stream", KIND_SECRET, "inline:", "inline:([\\w+/]{38,}+=*)",
+     .masks = "a=crypto:1 AES_CM_128_HMAC_SHA1_80 inline:«{40}»", .spares = "inline:always",
+     .accepts = is_drawn},
+    {"private key without armour", KIND_SECRET, "MII|MIG|MHcC|MC4C",
+     "(?:MII\\S{3}IBA[AD]|MIG\\SAgE[AB]|MHcCAQEE|MC4CAQAw)[\\w+/]{30,}+=*",
+     .masks = "cannot parse «MIIEvQIBAD{60}»", .spares = "bad certificate MIIBIjANBgkq{20}"},
+    {"user and password in a list", KIND_SECRET, "cred|auth|login",
+     "\\w{1,20}[\"']? ?(?:=>|[:=]) ?[(\\[][\"'][^\"']{1,80}[\"'], ?" SQL_STRING "[)\\]]",
+     .masks = "creds = [\"app\", \"«Pl4nkton»\"]", .spares = "auth: [\"basic\", \"oauth2\"]",
+     .accepts = value_is_password_like},
+    {"user and password as an option", KIND_SECRET, "-auth|-login|-cred|-user|user=|username=",
+     "-(?:auth|login|creds?|credentials?|user(?:pass)?)[ =][\"']?[A-Za-z][\\w.@-]{0,63}:(?!//|:)"
+     "([^\\s\"']{4,200}+)|user(?:name)?=[\\w.]{1,40}%(?![[:xdigit:]]{2})([^\\s,]{4,100}+)",
+     .masks = "serve --basic-auth app:«plankton»\nmount -o user=app%«winter»,ro",
+     .spares = "run --user app:staff\nrun --user 1000:1000", .accepts = is_no_group},
+    {"password after a user in a query", KIND_SECRET,
+     "?u=|&u=", ".u=[^\\s&]{1,80}&[pt]=([^\\s&\"']{4,200}+)",
+     .masks = "/ping?u=app&p=«letmein»&v=1", .spares = "/list?u=app&p=2", .accepts = is_chosen},
+    {"secrets compared or exchanged", KIND_SECRET, "password|passphrase|token |secret ",
+     "\\w{1,20}(?: (?:mismatch|changed|differs|does not match|rotated|updated))?:?"
+     "(?: (?:expected|from|wanted|want):?)? [\"']?([^\\s\"',]{6,200}+)(?=" AGAINST ")",
+     .next = AGAINST "([^\\s\"',]{6,200}+)",
+     .masks = "password changed from '«Autumn24»' to '«Winter25»'\n"
+              "token mismatch: expected «{32x}» but got «{32x}»",
+     .spares = "token mismatch: expected 'STRING', got 'NUMBER'",
+     .accepts = value_is_unlike_a_name},
+    {"password before a reason", KIND_SECRET, "with pass|using pass",
+     "\\w{1,8} pass(?:word|phrase) (\\S{6,100}?): ", .masks = "with password «Tr1cky-one»: refused",
+     .spares = "with password authentication: refused", .accepts = value_is_password_like},
+    {"literal beside a secret's name in source", KIND_SECRET, "pass|secret|token|api_key|apikey",
+     "\\w{1,30}+[\"']?[\\])]?(?: (?:\\|\\||\\?\\?|\\?:|or|\\{) |::\\w{1,20}\\(|(?<=pass), ?(?=\"))" SQL_STRING,
+     .masks = "env.JWT_SECRET || '«devS3cret»'\nPassword::new(\"«rustyN41l»\")",
+     .spares = "Token::new(\"utf8_string\")\nsecret or 'default'",
+     .accepts = value_is_unlike_a_name},
+    {"literal compared with a password", KIND_SECRET, "== pass|!= pass|.equals(pass",
+     ".{0,80}?[\"']([^\\s\"']{4,60})[\"'](?: [!=]= |\\.equals\\()pass(?:word|wd|phrase)\\b",
+     .looks_back = true, .masks = "assert \"«letmein»\" == password",
+     .spares = "assert \"inline\" == pass_name", .accepts = is_chosen},
+    {"secret of a radio", KIND_SECRET, "WiFi.begin(|WiFi.softAP(|+CPIN=",
+     "WiFi\\.\\w+\\([^,]{1,40}, ?\"([^\"]{1,64})\"|\\+CPIN=\"?(\\d{4,8})",
+     .masks = "WiFi.begin(ssid, \"«letmein»\")\nAT+CPIN=\"«4471»\"", .spares = "AT+CPIN=?"},
+    {"token in one case with a prefix", KIND_SECRET, "sk_|pk_|_live_|_pat_|_secret_|_tok_",
+     "(?:sk|pk_\\d{4,12})_[A-Za-z\\d]{24,}+|_(?:live|pat|secret|tok)_([A-Za-z\\d]{24,}+)",
+     .masks = "«sk_{48x}»\nacme_live_«{32x}»", .spares = "sk_X509_pop_free", .accepts = is_drawn},
+    {"token of k3s, 1Password or PostgreSQL", KIND_SECRET, "K10|A3-|md5",
+     "(?:K10[\\da-f]{64}::\\w{1,20}:[\\w.]{16,}+|A3-[A-Z\\d]{6}(?:-[A-Z\\d]{5,11}){4,5}|md5[\\da-f]{32})\\b",
+     .masks = "«K10{64x}::server:{32x}»\n«md5{32x}»", .spares = "md5 {32x}"},
+    {"password in brackets or in groups", KIND_SECRET, "password ",
+     "\\w{8} (?:<(?=[a-zA-Z]*\\d)([^\\s<>-]{6,64})>|((?:[a-z]{4} ){3}[a-z]{4})(?![\\w ]))",
+     .masks = "password <«Wint3rgreen»> rejected\napp password «qhzx wkfp mmtr bvla»",
+     .spares = "password must have more text", .accepts = is_no_message},
+    {"list of recovery codes", KIND_SECRET,
+     "backup codes|recovery codes|backup_codes|recovery_codes",
+     "\\w{6,8}.codes[\"':= \\[]{1,6}((?=[a-zA-Z-]*\\d)[\\w-]{6,40}+)",
+     .next = "[\"', ]{1,4}((?=[a-zA-Z-]*\\d)[\\w-]{6,40}+)",
+     .masks = "backup codes: «1234-5678», «8765-4321»", .spares = "backup codes: exhausted"},
+    {"key given to a cipher", KIND_SECRET,
+     "crypt(|Fernet(|hmac.new(|createHmac(|jwt.encode(|jwt.sign(",
+     ".{0,80}?(?:crypt\\(key=|Fernet\\(|hmac\\.new\\(|(?:createHmac|jwt\\.\\w+)\\([^,]{1,60}, ?)b?" SQL_STRING,
+     .looks_back = true, .masks = "decrypt(key=\"«s3same»\")\njwt.sign(claims, '«shhhh»')",
+     .spares = "jwt.sign(claims, key)", .accepts = value_is_literal},
+    {"key in a link's fragment", KIND_SECRET, "https://",
+     "https://[^\\s#\"]{1,120}#!?([\\w-]{22,}+)", .masks = "https://files.example/f/abcd#«{43}»",
+     .spares = "https://docs.example/a#configuring-the-http2-server", .accepts = is_opaque},
     {0},
 };

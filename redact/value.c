@@ -167,6 +167,16 @@ static bool is_password(Scan *scan, const Value *value)
     return !(is_parameter && is_name(text) && label_classify(text, (Slice){0}));
 }
 
+/* What a generator draws from the whole keyboard, spaces and brackets too. */
+static bool is_generated(Scan *scan, const Value *value)
+{
+    Shape shape = shape_of(value->text);
+    return value->quoted && value->link != LINK_ADJACENT && slice_size(value->text) >= 12 &&
+           shape.upper && shape.lower && shape.digits &&
+           scan_test(scan, "(?:[^!@#$^&*+~|]*+.){3}", value->text) &&
+           !scan_test(scan, ".*[a-z]{4}", value->text);
+}
+
 static bool is_token(Scan *scan, const Value *value)
 {
     Slice text = value->text;
@@ -234,6 +244,17 @@ bool value_is_card(Scan *scan, Slice text)
     return sum % 10 == 0;
 }
 
+/* sender=sender, or the next in a list of names: 'Author', 'Summary' */
+static bool is_field_name(Scan *scan, const Value *value)
+{
+    Slice text = value->text;
+    if (value->link != LINK_ADJACENT)
+        return shape_is_word(text) && label_classify(text, (Slice){0}) == value->label;
+    return value->quoted && !slice_has_any(text, " ") &&
+           (g_ascii_isupper(*text.start) || slice_has_any(text, "_-")) &&
+           scan_peek(scan, text.end, 1) == ',';
+}
+
 static bool is_identifier(Scan *scan, const Value *value)
 {
     Slice text = value->text;
@@ -241,7 +262,7 @@ static bool is_identifier(Scan *scan, const Value *value)
     bool is_said = !value->quoted && value->link != LINK_ASSIGNED;
     bool is_code = !value->quoted && (scan_test(scan, expression, text) ||
                                       (is_said && scan_peek(scan, text.end, 0) == ';'));
-    if (is_code)
+    if (is_code || (value->label <= LABEL_PERSON && is_field_name(scan, value)))
         return false;
 
     switch (value->label) {
@@ -303,9 +324,9 @@ static bool is_sensitive_as_labelled(Scan *scan, const Value *value)
         return value->in_url ? !vocabulary_is_prose(text) && slice_size(text) >= 4
                              : value_is_unlike_a_name(scan, text);
     case LABEL_TOKEN:
-        return is_token(scan, value);
+        return is_token(scan, value) || is_generated(scan, value);
     case LABEL_KEY:
-        return is_key(scan, value);
+        return is_key(scan, value) || is_generated(scan, value);
     case LABEL_PARAMETER:
         return value->in_url && is_key(scan, value);
     case LABEL_PIN:

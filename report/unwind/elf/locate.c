@@ -121,6 +121,7 @@ static bool try_path(Module *module, const char *path)
     } else if (file && g_str_equal(path, module->head->path)) {
         module->replaced = true;
         module->mistaken = !module->build_id &&
+                           !json_get_bool(module->modules->request, "foreign") &&
                            microseconds(file->status.st_ctim) <= module->modules->process->ended;
     }
     return module->file;

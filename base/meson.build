@@ -8,6 +8,7 @@ base_sources = files(
   'run.c',
   'settings.c',
   'text.c',
+  'typed.c',
 )
 
 base_dependencies = [declare_dependency(include_directories: root), glib, jansson]

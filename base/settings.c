@@ -3,9 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
-
-#define FILE_LIMIT ((size_t)1024 * 1024)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/typed.h"
 
 struct Settings {
     GPtrArray *lines;
@@ -15,6 +13,8 @@ typedef enum {
     VALUE_TEXT,
     VALUE_BOOLEAN,
     VALUE_COMMAND,
+    VALUE_SECRET,
+    VALUE_PATTERN,
 } ValueType;
 
 static const struct {
@@ -31,8 +31,8 @@ static const struct {
     {"notify", "without-agent", VALUE_BOOLEAN},
     {"report", "deep", VALUE_BOOLEAN},
     {"report", "debuginfod", VALUE_BOOLEAN},
-    {"redact", "pattern", VALUE_TEXT},
-    {"redact", "value", VALUE_TEXT},
+    {"redact", "pattern", VALUE_PATTERN},
+    {"redact", "value", VALUE_SECRET},
     {"sandbox", "enabled", VALUE_BOOLEAN},
     {"sandbox", "mode", VALUE_TEXT},
     {"sandbox", "network", VALUE_TEXT},
@@ -74,9 +74,36 @@ static bool is_one_of(const char *value, const char *const *words)
     return g_strv_contains(words, lower);
 }
 
-static bool check_value(const Setting *setting, ValueType type, GError **error)
+static bool is_quoted(const char *value)
 {
-    const char *value = setting->value;
+    size_t length = strlen(value);
+    return length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
+}
+
+/* A [redact] line that was misread would mask nothing, and nobody would notice. */
+static bool check_unambiguous(const char *value, ValueType type, GError **error)
+{
+    bool may_have_comment = g_regex_match_simple("[ \t][#;]", value, G_REGEX_RAW, 0);
+    if (type == VALUE_PATTERN && is_quoted(value))
+        return fail(error, PULSAR_ERROR_INVALID,
+                    "a pattern takes no quotes; to match them, put it all in (?:...)");
+    if (may_have_comment && !is_quoted(value))
+        return fail(error, PULSAR_ERROR_INVALID, "a comment needs a line of its own; %s",
+                    type == VALUE_PATTERN ? "to match # or ; there, write [#] or [;]"
+                                          : "if it is part of the value, put that in quotes");
+    return true;
+}
+
+static bool accept_value(Setting *setting, ValueType type, GError **error)
+{
+    char *value = setting->value;
+    if ((type == VALUE_SECRET || type == VALUE_PATTERN) && !check_unambiguous(value, type, error))
+        return false;
+    if (type != VALUE_COMMAND && is_quoted(value)) {
+        size_t inner = strlen(value) - 2;
+        memmove(value, value + 1, inner);
+        value[inner] = '\0';
+    }
     if (type == VALUE_BOOLEAN && !is_one_of(value, yes_words) && !is_one_of(value, no_words))
         return fail(error, PULSAR_ERROR_INVALID, "%s must be true or false", setting->key);
     if (type == VALUE_COMMAND && *value && !g_shell_parse_argv(value, NULL, NULL, NULL))
@@ -84,14 +111,14 @@ static bool check_value(const Setting *setting, ValueType type, GError **error)
     return true;
 }
 
-static bool check_setting(const Setting *setting, GError **error)
+static bool accept_setting(Setting *setting, GError **error)
 {
     g_autoptr(GString) keys = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
         if (!g_pattern_match_simple(known[i].section, setting->section))
             continue;
         if (g_str_equal(known[i].key, setting->key))
-            return check_value(setting, known[i].type, error);
+            return accept_value(setting, known[i].type, error);
         g_string_append_printf(keys, "%s%s", keys->len ? ", " : "", known[i].key);
     }
     if (keys->len)
@@ -115,9 +142,6 @@ static char *canonical_name(const char *typed)
 static bool parse_line(Settings *settings, const Setting *place, const char *line, char **section,
                        GError **error)
 {
-    if (!g_utf8_validate(line, -1, NULL))
-        return fail(error, PULSAR_ERROR_INVALID, "not UTF-8; save the file as UTF-8");
-
     bool is_section = line[0] == '[';
     g_autofree char *text = g_strconcat(is_section ? "" : "[line]\n", line, NULL);
     g_autoptr(GKeyFile) parsed = g_key_file_new();
@@ -142,25 +166,21 @@ static bool parse_line(Settings *settings, const Setting *place, const char *lin
         .line = place->line,
     };
     g_ptr_array_add(settings->lines, setting);
-    return check_setting(setting, error);
+    return accept_setting(setting, error);
 }
 
 bool settings_parse(Settings *settings, const char *file, const char *text, GError **error)
 {
-    if (g_str_has_prefix(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
+    g_auto(GStrv) lines = typed_split(file, typed_skip_mark(text), error);
+    if (!lines)
+        return false;
 
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     g_autofree char *section = g_strdup("");
     for (unsigned i = 0; lines[i]; i++) {
         const char *line = g_strstrip(lines[i]);
         const Setting place = {.file = (char *)file, .line = i + 1};
-        bool parsed = true;
-        if (strchr(line, '\r'))
-            parsed = fail(error, PULSAR_ERROR_INVALID, "lines end in CR alone; use LF or CRLF");
-        else if (*line && *line != '#' && *line != ';')
-            parsed = parse_line(settings, &place, line, &section, error);
-        if (!parsed) {
+        bool says_something = *line && *line != '#' && *line != ';';
+        if (says_something && !parse_line(settings, &place, line, &section, error)) {
             g_prefix_error(error, "%s, line %u: ", file, place.line);
             return false;
         }
@@ -171,20 +191,8 @@ bool settings_parse(Settings *settings, const char *file, const char *text, GErr
 /* The text of @file, after its lines were added. */
 static char *add_file(Settings *settings, const char *file, GError **error)
 {
-    g_autoptr(GError) read_error = NULL;
-    size_t size = 0;
-    g_autofree char *text = file_read(file, FILE_LIMIT, &size, &read_error);
-    if (g_error_matches(read_error, PULSAR_ERROR, PULSAR_ERROR_NOT_FOUND))
-        return g_strdup("");
-    if (!text) {
-        g_propagate_error(error, g_steal_pointer(&read_error));
-        return NULL;
-    }
-    if (strlen(text) != size) {
-        fail(error, PULSAR_ERROR_INVALID, "%s has NUL bytes (UTF-16?); save it as UTF-8", file);
-        return NULL;
-    }
-    return settings_parse(settings, file, text, error) ? g_steal_pointer(&text) : NULL;
+    g_autofree char *text = typed_read(file, error);
+    return text && settings_parse(settings, file, text, error) ? g_steal_pointer(&text) : NULL;
 }
 
 Settings *settings_load(GError **error)

@@ -2,9 +2,9 @@
 
 /* The settings: $XDG_CONFIG_HOME/pulsar/config over /etc/pulsar/config.
  *
- * Names of sections and keys are lower case here, however they were typed. Values are literal:
- * a backslash is a backslash. An unknown name is an error, because a mistyped [redact] line that
- * was passed over would be a leak. */
+ * Names of sections and keys are lower case here, however they were typed. Quotes round a value
+ * are dropped; a backslash is a backslash. An unknown name is an error, because a mistyped [redact]
+ * line that was passed over would be a leak. */
 
 #include <glib.h>
 #include <stdbool.h>

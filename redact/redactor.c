@@ -32,9 +32,6 @@ static bool learn_setting(Redactor *redactor, const Setting *setting, GError **e
                     LITERAL_SHORTEST);
     known_add_exact(redactor->known, KIND_SECRET, value);
     known_add_secret(redactor->known, value, SCOPE_CODE);
-    /* Values are literal, but someone who typed quotes round one meant what is inside. */
-    if (char_in(*value.start, "\"'") && value.end[-1] == *value.start)
-        known_add_exact(redactor->known, KIND_SECRET, (Slice){value.start + 1, value.end - 1});
     return true;
 }
 

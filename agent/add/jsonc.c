@@ -1,9 +1,9 @@
 #include "agent/add/jsonc.h"
 
 #include "base/error.h"
+#include "base/typed.h"
 
 #define SPACE " \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LENIENT (JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
 
 /* JavaScript writes halves of surrogate pairs, which jansson refuses, so they are disguised. */

@@ -1,6 +1,6 @@
 #include "agent/add/toml.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/typed.h"
 
 typedef struct {
     char *text;
@@ -79,8 +79,7 @@ static GArray *split_lines(const char *text)
     Open open = {0};
     for (char **each = texts; *each; each++) {
         const char *start = *each;
-        if (g_str_has_prefix(start, BYTE_ORDER_MARK))
-            start += strlen(BYTE_ORDER_MARK);
+        start = typed_skip_mark(start);
         start += strspn(start, " \t\r");
         Line line = {.text = g_strdup(*each)};
         if (is_open(&open)) {

@@ -6,55 +6,22 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
-
-#define FILE_LIMIT ((size_t)1024 * 1024)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/typed.h"
 
 /* What a line says, less its comment and outer spaces. It may be empty. */
 static char *pattern_in(const char *line)
 {
-    if (g_str_has_prefix(line, BYTE_ORDER_MARK))
-        line += strlen(BYTE_ORDER_MARK);
+    line = typed_skip_mark(line);
     size_t end = 0;
     while (line[end] && !(line[end] == '#' && (end == 0 || g_ascii_isspace(line[end - 1]))))
         end++;
     return g_strstrip(g_strndup(line, end));
 }
 
-static bool check_line(const char *line, GError **error)
-{
-    if (!g_utf8_validate(line, -1, NULL))
-        return fail(error, PULSAR_ERROR_INVALID, "not UTF-8; save the file as UTF-8");
-    const char *carriage_return = strchr(line, '\r');
-    if (carriage_return && carriage_return[strspn(carriage_return, "\r")])
-        return fail(error, PULSAR_ERROR_INVALID, "lines end in CR alone; use LF or CRLF");
-    return true;
-}
-
 static char **read_lines(const char *path, GError **error)
 {
-    g_autoptr(GError) read_error = NULL;
-    size_t size = 0;
-    g_autofree char *text = file_read(path, FILE_LIMIT, &size, &read_error);
-    if (g_error_matches(read_error, PULSAR_ERROR, PULSAR_ERROR_NOT_FOUND))
-        return g_new0(char *, 1);
-    if (!text) {
-        g_propagate_error(error, g_steal_pointer(&read_error));
-        return NULL;
-    }
-    if (strlen(text) != size) {
-        fail(error, PULSAR_ERROR_INVALID, "%s has NUL bytes (UTF-16?); save it as UTF-8", path);
-        return NULL;
-    }
-
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (unsigned i = 0; lines[i]; i++) {
-        if (!check_line(lines[i], error)) {
-            g_prefix_error(error, "%s, line %u: ", path, i + 1);
-            return NULL;
-        }
-    }
-    return g_steal_pointer(&lines);
+    g_autofree char *text = typed_read(path, error);
+    return text ? typed_split(path, text, error) : NULL;
 }
 
 char **ignore_load(GError **error)
@@ -170,9 +137,9 @@ static bool change(const char *typed, bool add, GError **error)
 
     if (add)
         g_string_append_printf(text, "%s%s", pattern, strchr(text->str, '\r') ? "\r\n" : "\n");
-    if (text->len > FILE_LIMIT)
+    if (text->len > TYPED_LIMIT)
         return fail(error, PULSAR_ERROR_INVALID, "%s would pass the limit of %zu KiB", path,
-                    FILE_LIMIT / 1024);
+                    TYPED_LIMIT / 1024);
     return file_write(path, text->str, 0600, error);
 }
 

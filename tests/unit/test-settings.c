@@ -10,6 +10,7 @@ static void test_typed_forms_read_like_the_clean_one(void)
         "[notify]\nwithout-agent=true\n",
         "\xef\xbb\xbf[Notify]\r\n\r\n  Without_Agent = YES  \r\n",
         "; note\n# note\n[ notify ]\nwithout-agent = no\n\twithout agent\t=\ton",
+        "[notify]\nwithout-agent = \"true\"\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_autoptr(Settings) settings = settings_new();
@@ -21,9 +22,16 @@ static void test_typed_forms_read_like_the_clean_one(void)
 static void test_error_names_the_line_and_not_the_value(void)
 {
     static const char *const mistakes[] = {
-        "[redact]\nvaleu = hunter2",     "[redcat]\nvalue = hunter2",      "[redact]\nhunter2",
-        "[report]\ndeep = hunter2",      "[terminal]\ncommand = 'hunter2", "\nvalue = hunter2",
+        "[redact]\nvaleu = hunter2",
+        "[redcat]\nvalue = hunter2",
+        "[redact]\nhunter2",
+        "[report]\ndeep = hunter2",
+        "[terminal]\ncommand = 'hunter2",
+        "\nvalue = hunter2",
         "[redact]\nvalue = hunter2\xff",
+        "[redact]\nvalue = hunter2 # mine",
+        "[redact]\npattern = 'hunter2+'",
+        "[redact]\npattern = hunter2+\t; mine",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++) {
         g_autoptr(Settings) settings = settings_new();

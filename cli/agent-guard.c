@@ -8,7 +8,7 @@ static int run_status(Call *call, GError **error)
 {
     gboolean json = false;
     const GOptionEntry options[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        JSON_OPTION(&json),
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(SafeDoc) status = call_parse(call, options, 0, 0, error)

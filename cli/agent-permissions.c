@@ -15,7 +15,7 @@ static bool check_outside(GError **error)
 static bool parse_json_option(Call *call, gboolean *json, GError **error)
 {
     const GOptionEntry options[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, json, "Print JSON", NULL},
+        JSON_OPTION(json),
         G_OPTION_ENTRY_NULL,
     };
     return call_parse(call, options, 0, 0, error);

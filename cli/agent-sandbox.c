@@ -34,7 +34,7 @@ static int run_status(Call *call, GError **error)
 {
     gboolean json = false;
     const GOptionEntry options[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        JSON_OPTION(&json),
         G_OPTION_ENTRY_NULL,
     };
     return call_parse(call, options, 0, 0, error) && print_status(json, error) ? EXIT_SUCCESS

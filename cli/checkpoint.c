@@ -119,7 +119,7 @@ static int run_save(Call *call, GError **error)
     gboolean json = false;
     const GOptionEntry options[] = {
         {"no-home", 0, 0, G_OPTION_ARG_NONE, &no_home, "Save only /etc", NULL},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        JSON_OPTION(&json),
         G_OPTION_ENTRY_NULL,
     };
     if (!call_parse(call, options, 0, CALL_ANY_NUMBER, error) ||
@@ -178,7 +178,7 @@ static void render_list(GString *out, const json_t *list)
 static int begin_question(Call *call, int most, gboolean *json, GError **error)
 {
     const GOptionEntry options[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, json, "Print JSON", NULL},
+        JSON_OPTION(json),
         G_OPTION_ENTRY_NULL,
     };
     return call_parse(call, options, 0, most, error) ? checkpoint_open_store(error) : -1;

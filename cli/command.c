@@ -34,7 +34,7 @@ static char *describe(const Command *command)
         g_string_append(text, "Commands:\n");
         for (const Command *const *child = command->subcommands; *child; child++)
             if (!(*child)->hidden)
-                g_string_append_printf(text, "  %-10s %s\n", (*child)->name, (*child)->summary);
+                g_string_append_printf(text, "  %-12s %s\n", (*child)->name, (*child)->summary);
         g_string_append_c(text, '\n');
     }
     g_string_append_printf(text, "Example:\n  %s", command->example);

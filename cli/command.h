@@ -40,6 +40,11 @@ struct Command {
 
 #define CALL_ANY_NUMBER G_MAXINT
 
+/* The entry for --json, which sets the gboolean at @flag. */
+// clang-format off
+#define JSON_OPTION(flag) {"json", 0, 0, G_OPTION_ARG_NONE, (flag), "Print JSON", NULL}
+// clang-format on
+
 /* Parses @options (NULL for none) and checks the number of operands. Give string options
  * G_OPTION_ARG_FILENAME, which takes any bytes in any locale. On false, return EXIT_FAILURE. */
 bool call_parse(Call *call, const GOptionEntry *options, int least, int most, GError **error);

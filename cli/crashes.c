@@ -22,7 +22,7 @@ static int run_list(Call *call, GError **error)
 {
     gboolean json = false;
     const GOptionEntry options[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        JSON_OPTION(&json),
         G_OPTION_ENTRY_NULL,
     };
     g_auto(GStrv) patterns = call_parse(call, options, 0, 0, error) ? ignore_load(error) : NULL;

@@ -44,7 +44,7 @@ static int run(Call *call, GError **error)
     g_autofree char *since = NULL;
     g_autofree char *directory = NULL;
     const GOptionEntry options[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        JSON_OPTION(&json),
         {"all", 0, 0, G_OPTION_ARG_NONE, &all, "Include earlier boots", NULL},
         {"since", 0, 0, G_OPTION_ARG_FILENAME, &since,
          "Start at TIME, in any boot: 2027-01-02, yesterday, '2 hours ago'", "TIME"},

@@ -27,7 +27,7 @@ static int run(Call *call, GError **error)
 {
     gboolean json = false;
     const GOptionEntry options[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        JSON_OPTION(&json),
         G_OPTION_ENTRY_NULL,
     };
     if (!call_parse(call, options, 0, CALL_ANY_NUMBER, error))

@@ -50,7 +50,7 @@ int output_answer(Call *call, SafeDoc *(*answer)(GError **error), SafeRenderer r
 {
     gboolean json = false;
     const GOptionEntry options[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        JSON_OPTION(&json),
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(SafeDoc) doc = call_parse(call, options, 0, 0, error) ? answer(error) : NULL;

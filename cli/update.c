@@ -16,7 +16,7 @@ static int run(Call *call, GError **error)
     gboolean json = false;
     const GOptionEntry options[] = {
         {"check", 0, 0, G_OPTION_ARG_NONE, &check, "Ask the remote, and install nothing", NULL},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        JSON_OPTION(&json),
         G_OPTION_ENTRY_NULL,
     };
     if (!call_parse(call, options, 0, 0, error))

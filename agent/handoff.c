@@ -1,9 +1,11 @@
 #include "agent/handoff.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/paths.h"
 
 #define PLACEHOLDERS "\\{(prompt|report|aider-script)\\}"
@@ -29,8 +31,10 @@ char *handoff_stable_folder(GError **error)
 /* Agents write in these folders too, so neither a link nor a mode found there is kept. */
 static bool write_private(const char *path, const char *text, GError **error)
 {
-    (void)unlink(path);
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+    struct stat status;
+    if (lstat(path, &status) == 0 && status.st_mode != (S_IFREG | 0600))
+        (void)unlink(path);
+    return file_replace(path, text, 0600, error);
 }
 
 char *handoff_save(const char *text, pid_t pid, HandoffPlace place, GError **error)

@@ -77,6 +77,17 @@ static char *make_parent(const char *path, GError **error)
     return g_steal_pointer(&folder);
 }
 
+bool file_replace(const char *path, const char *contents, int mode, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (g_file_set_contents_full(path, contents, -1, G_FILE_SET_CONTENTS_CONSISTENT, mode, &cause))
+        return true;
+    /* GLib names its temporary file, which is gone by now, and ends with the reason. */
+    const char *reason = g_strrstr(cause->message, ": ");
+    return fail(error, PULSAR_ERROR_FAILED, "cannot write %s: %s", path,
+                reason ? reason + 2 : cause->message);
+}
+
 bool file_write(const char *path, const char *contents, int mode, GError **error)
 {
     g_autofree char *folder = make_parent(path, error);
@@ -87,8 +98,7 @@ bool file_write(const char *path, const char *contents, int mode, GError **error
     if (stat(path, &status) == 0)
         mode = (int)(status.st_mode & 0777);
     g_autofree char *target = realpath(path, NULL);
-    return g_file_set_contents_full(target ? target : path, contents, -1,
-                                    G_FILE_SET_CONTENTS_CONSISTENT, mode, error);
+    return file_replace(target ? target : path, contents, mode, error);
 }
 
 bool file_remove(const char *path, GError **error)

@@ -18,8 +18,11 @@ int file_open(const char *path, GError **error);
  * A missing file is PULSAR_ERROR_NOT_FOUND. */
 char *file_read(const char *path, size_t limit, size_t *size, GError **error);
 
-/* Replaces @path atomically, making its folders (0700). A symlink is written through, so that
- * files kept in a dotfiles repository stay there. @mode is for a new file. */
+/* Replaces @path atomically, even if it is a symlink. */
+bool file_replace(const char *path, const char *contents, int mode, GError **error);
+
+/* The same for a file of the user's, making its folders (0700). A symlink is written through, so
+ * that files kept in a dotfiles repository stay there. @mode is for a new file. */
 bool file_write(const char *path, const char *contents, int mode, GError **error);
 
 /* One that is not there is no error. */

@@ -20,7 +20,10 @@ GArray *mappings_new(void)
 void mapping_set_path(Mapping *mapping, const char *path, size_t size)
 {
     g_free(mapping->path);
-    mapping->path = g_strndup(path, size);
+    /* A newline is the one byte that /proc/PID/maps escapes, and gdb copies that into cores. */
+    GString *unescaped = g_string_new_len(path, (gssize)strnlen(path, size));
+    g_string_replace(unescaped, "\\012", "\n", 0);
+    mapping->path = g_string_free(unescaped, false);
     mapping->deleted = g_str_has_suffix(mapping->path, DELETED);
     if (mapping->deleted)
         mapping->path[strlen(mapping->path) - strlen(DELETED)] = '\0';

@@ -35,7 +35,7 @@ static bool is_named_person(Scan *scan, Slice name)
 static bool is_stranger(Scan *scan, Slice name)
 {
     return is_named_person(scan, name) && !vocabulary_is_common(name) &&
-           !slice_in(name, "peer progress foreign upstream wayland x11 tty aws gcp azure");
+           !slice_in(name, "peer foreign upstream wayland x11 tty aws gcp azure");
 }
 
 static bool is_full_name(G_GNUC_UNUSED Scan *scan, Slice name)
@@ -60,8 +60,10 @@ static bool is_network(Scan *scan, Slice name)
 
 static bool is_named_network(Scan *scan, Slice name)
 {
-    return is_network(scan, name) && !vocabulary_is_prose(name) &&
-           !slice_in(name, "bss bssid ssid");
+    for (Slice rest = name, word; slice_split(&rest, ' ', &word);)
+        if (vocabulary_is_prose(word))
+            return false;
+    return is_network(scan, name) && !slice_in(name, "bss bssid ssid");
 }
 
 const Rule identifier_rules[] = {
@@ -151,7 +153,7 @@ const Rule identifier_rules[] = {
     {"wireless network", KIND_WIFI,
      "AP '|ssid |network |wireless |connection|access point |policy: set |wifi |wi-fi |associate",
      "(?i)(?:ssid|wi-?fi(?: network| connect(?:ion)?)?|wireless network|(?<=activating |starting |failed for )connection|"
-     "connection(?= '[^']{1,32}' (?:has sec|requires no))|access point|ap|policy: set|associated? with|"
+     "connection(?= '[^']{1,32}' (?:has sec|requires no))|access point|(?-i:AP(?= .[A-Z]))|policy: set|associated? with|"
      "(?<=to |joined |joining )network|connection-\\w{1,40}\"(?: uuid=\\S+)?)(?: | name=)" OPEN_QUOTE
      "(.{1,40}?)" CLOSE_QUOTE,
      .masks = "Activation: starting connection '«Ada's flat»' (x)\n"
@@ -293,8 +295,9 @@ const Rule identifier_rules[] = {
     {"account that is looked up", KIND_USER, "getpwnam|id: |user |LOGIN |?u=|&u=|player ",
      "getpwnam(?:_r)?\\(\"?(" LOGIN ")(?:\"|\\) fail)|id: \\W{1,3}(" LOGIN
      ")\\W{1,3}: no such user|"
-     "user ([a-z][a-z\\d.]{2,30}): |(?<=\\d |\\. )(?i:LOGIN) (" LOGIN ") \\S|.u=(" LOGIN ")&[pt]=|"
-     "[Pp]layer [\"']?(" LOGIN ")[\"']? (?:joined|left|(?:dis)?connected)",
+     "user ([a-z][a-z\\d.]{2,30}): (?:quota|no such|account|password|auth|login|not )|(?<=\\d |\\. )(?i:LOGIN) (" LOGIN
+     ") \\S|.u=(" LOGIN ")&[pt]=|"
+     "[Pp]layer [\"']?(" LOGIN ")[\"']? (?:joined|left)",
      .masks = "getpwnam(\"«ada»\") failed\nuser «ada»: quota exceeded\nplayer «ada_b» joined",
      .spares = "getpwnam(name) failed\nuser error: no input", .accepts = is_named_person},
     {"user in a list of processes or sessions", KIND_USER, " pts/| joined the | left the game",
@@ -330,7 +333,7 @@ const Rule identifier_rules[] = {
     {"host as uname has it", KIND_HOST, "nodename",
      "nodename[\"']?[:=] ?[\"']?([A-Za-z][\\w-]{2,62}+)", .masks = "nodename=«adabook»",
      .spares = "nodename nor servname provided", .accepts = is_someones_host},
-    {"address as four numbers", KIND_IP, "addr|peer|host|ip:|ip=|ip,|ip\"|ipv4",
+    {"address as four numbers", KIND_IP, "addr|peer|ip:|ip=|ip,|ip\"|ipv4",
      "(?i)\\w{2,12}[\"']?[:=, ]{0,3}[({\\[](?!(?:0|127|255|22[4-9]|23\\d)\\b)((?:" OCTET
      "(?:, ?| )){3}" OCTET ")[)}\\]]",
      .masks = "peer {«10,3,0,21»}\nIpv4Addr(«10, 0, 3, 9»)",
@@ -339,7 +342,7 @@ const Rule identifier_rules[] = {
      "\\.usb-[\\w.-]{1,100}_((?=[A-Z]*\\d)[A-Z\\d]{8,40})-\\d\\d\\b",
      .masks = "alsa_card.usb-Acme_Mic_«Y8{10U}»-00", .spares = "alsa_card.usb-Acme_USB_Audio-00",
      .reach = SCOPE_PATH},
-    {"pair of coordinates", KIND_ID, "geo:|gps|location|coordinates",
+    {"pair of coordinates", KIND_ID, "geo:|gps|latlng|latlon",
      "(?i)[a-z]{3,12}[\"':= (\\[]{1,4}(-?\\d{1,3}\\.\\d{4,16}, ?-?\\d{1,3}\\.\\d{4,16})(?![\\d,])",
      .masks = "geo:«52.51631,13.37770»", .spares = "location (0.5, 0.25)"},
     {"network in a sketch", KIND_WIFI, "WiFi.begin(|WiFi.softAP(",
@@ -347,10 +350,10 @@ const Rule identifier_rules[] = {
      .spares = "WiFi.begin(ssid)"},
     {"user of a session", KIND_USER,
      "session |accepted |signed in|logging in|logging out|entry for|unlocking |locking |closed by|"
-     "credentials for|ticket for|mailbox for|profile for",
+     "ticket for|mailbox for",
      "(?i:session (?:opened|closed|started|ended|created|expired) for|accepted [\\w/-]{2,30} for|signed in as|"
-     "logging (?:in|out)(?: as)?|(?<=passwd |shadow )entry for|(?:un)?locking \\w{1,10} (?:for|of)|"
-     "(?<=connection )closed by|(?:credentials|ticket|mailbox) for) "
+     "logging (?:in|out)(?: as|(?= \\S+\\.\\.))|(?<=passwd |shadow )entry for|(?:un)?locking \\w{1,10} (?:for|of)|"
+     "(?<=connection )closed by(?= \\S+ \\S+ port )|(?:ticket|mailbox) for) "
      "[\"']?([a-z](?:[a-z\\d._]{1,30}[a-z\\d]))(?=[\"']|\\.*$|[,:;!]| \\(| \\d| from | by | on | at )",
      .masks = "Session opened for «ada» by (uid=0)\nSigned in as «ada»",
      .spares = "Connection closed by peer\nlogging in progress", .accepts = is_stranger},

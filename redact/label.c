@@ -15,8 +15,8 @@ const char label_triggers[] =
     "sid|sig|code|salt|pepper|seed|mnemonic|phrase|ticket|assertion|verifier|hmac|csrf|xsrf|_pat|"
     "kennwort|contrase|senha|wachtwoord|community|licen|cvv|cvc|card|iban|ssn|user|login|logname|"
     "acct|account|owner|name|gecos|author|serial|imei|imsi|iccid|udid|machine|uuid|asset|mac|addr|"
-    "phone|mobile|msisdn|saml|appid|auid|nick|sender|recipient|principal|player|hwid|android|duid|"
-    "caller|vin:|vin=|psw|pwh|tok=|tok:|tok\"|answer|puk|remember|usr|uid=\"|_by|edby|assignee";
+    "phone|mobile|msisdn|saml|appid|auid|nick|player|android|duid|"
+    "caller|psw|pwh|tok=|tok:|tok\"|answer|puk|remember|usr|uid=\"|assignee";
 
 #define PASSWORD_OWNERS                                                                            \
     "db database ssh store key keystore truststore root admin user usr require smtp mail email "   \
@@ -94,8 +94,7 @@ static const Meaning meanings[] = {
 
     {"id", "user login", LABEL_USER},
     {"name", "user login account logon nick player screen", LABEL_USER},
-    {"by", "created modified updated owned locked requested submitted", LABEL_USER},
-    {"user usr ruser auid uid euid ouid fsuid suid assignee login logname acct account owner nick sender recipient principal",
+    {"user usr ruser auid uid euid ouid fsuid suid assignee login logname acct account owner nick",
      NULL, LABEL_USER},
     {"name",
      "real full display first last given family sur fore middle maiden author committer "
@@ -105,7 +104,7 @@ static const Meaning meanings[] = {
     {"name", "host computer", LABEL_HOST},
     {"name", "wifi wlan hotspot", LABEL_WIFI},
     {"ssid essid", NULL, LABEL_WIFI},
-    {"serial iserial imei imsi iccid udid meid hwid duid vin", NULL, LABEL_SERIAL},
+    {"serial iserial imei imsi iccid udid meid duid", NULL, LABEL_SERIAL},
     {"number no num short", "serial", LABEL_SERIAL},
     {"id uuid guid", "machine product system hardware android advertising", LABEL_SERIAL},
     {"number no", "passport license licence tax insurance", LABEL_SERIAL},
@@ -209,7 +208,8 @@ Label label_classify(Slice name, Slice word_before)
         (count > 1 && slice_in(parts[0], questions) && !slice_in(parts[count - 1], "pass")))
         return LABEL_NONE;
 
-    if (slice_in(name, "publickeytoken"))
+    /* .NET's assemblies, and a processor's status word. */
+    if (slice_in(name, "publickeytoken") || slice_in_exactly(name, "PSW"))
         return LABEL_NONE;
     Slice last = parts[count - 1];
     const Meaning *meaning = find_for_part(last, count > 1 ? parts[count - 2] : word_before);

@@ -254,7 +254,7 @@ const Rule secret_rules[] = {
      .accepts = value_is_literal},
     {"user and password", KIND_SECRET,
      "credentials|creds|userpwd|login |auth |auth=|auth: |user=|with | as ",
-     "(?i)(?:(?!with| )\\w{1,40}|(?<=ating |ate |in )with|(?<=ting|ted|in) as)[\"']?[:= ]{1,3}[\"']?"
+     "(?i)(?:(?!with| )\\w{1,40}|(?<=ating |ate )with|(?<=ting|ted|in) as)[\"']?[:= ]{1,3}[\"']?"
      "[\\w.@-]{2,64}[:/]([^\\s\"':/,;)]{6,200}+)(?![:/])",
      .masks = "login app:«Tr0ub4dor» was refused", .spares = "login app:session_2",
      .accepts = value_is_unlike_a_name},
@@ -340,9 +340,8 @@ const Rule secret_rules[] = {
      .masks = "set_password (self=0x10, value=0x20 \"«Tr0ub4dor»\") at a.c:1",
      .spares = "read_password (prompt=0x20 \"Password: \") at a.c:1",
      .accepts = value_is_unlike_an_argument},
-    {"token in a link", KIND_SECRET,
-     "reset|verif|confirm|activat|invit|magic|unsubscribe|recover|private-",
-     "(?<=[/_-])(?:private-|[a-z_-]{5,30}+/(?:\\w{1,8}/)?)([\\w-]{20,}+)",
+    {"token in a link", KIND_SECRET, "reset|verif|confirm|activat|invit|magic|unsubscribe|private-",
+     "(?<=[/_-])(?:private-|[a-z_-]{5,30}+/(?:\\w{1,8}/)?)([\\w-]{20,}+)(?!\\.\\w)",
      .masks = "GET /reset-password/«{40}» 404\nGET /verify-email/«{40x}»",
      .spares = "/tmp/systemd-private-{32x}-colord.service\nsrc/verifier/signature_algorithms_v2.c",
      .accepts = is_link_token},
@@ -370,7 +369,7 @@ const Rule secret_rules[] = {
      .masks = "/ping?u=app&p=«letmein»&v=1", .spares = "/list?u=app&p=2", .accepts = is_chosen},
     {"secrets compared or exchanged", KIND_SECRET, "password|passphrase|token |secret ",
      "\\w{1,20}(?: (?:mismatch|changed|differs|does not match|rotated|updated))?:?"
-     "(?: (?:expected|from|wanted|want):?)? [\"']?([^\\s\"',]{6,200}+)(?=" AGAINST ")",
+     "(?: (?:expected|from|wanted|want):?)? [\"']?([^\\s\"',]{8,200}+)(?=" AGAINST ")",
      .next = AGAINST "([^\\s\"',]{6,200}+)",
      .masks = "password changed from '«Autumn24»' to '«Winter25»'\n"
               "token mismatch: expected «{32x}» but got «{32x}»",
@@ -380,7 +379,7 @@ const Rule secret_rules[] = {
      "\\w{1,8} pass(?:word|phrase) (\\S{6,100}?): ", .masks = "with password «Tr1cky-one»: refused",
      .spares = "with password authentication: refused", .accepts = value_is_password_like},
     {"literal beside a secret's name in source", KIND_SECRET, "pass|secret|token|api_key|apikey",
-     "\\w{1,30}+[\"']?[\\])]?(?: (?:\\|\\||\\?\\?|\\?:|or|\\{) |::\\w{1,20}\\(|(?<=pass), ?(?=\"))" SQL_STRING,
+     "(?i)(?!token(?:::|iz)|pass(?!w|ph|\\b))\\w{1,30}+[\"']?[\\])]?(?: (?:\\|\\||\\?\\?|\\?:|or|\\{) |::\\w{1,20}\\(|(?<=\\(pass), ?(?=\"))" SQL_STRING,
      .masks = "env.JWT_SECRET || '«devS3cret»'\nPassword::new(\"«rustyN41l»\")",
      .spares = "Token::new(\"utf8_string\")\nsecret or 'default'",
      .accepts = value_is_unlike_a_name},

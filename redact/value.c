@@ -224,7 +224,7 @@ bool value_is_person(Scan *scan, Slice text)
     return !vocabulary_is_prose(text) && !vocabulary_is_role(text) &&
            scan_test(
                scan,
-               "(?!(?:org|com|net|io)\\.)(?:\\w+\\\\+)?[A-Za-z\\x80-\\xff][\\w\\x80-\\xff.'-]{1,39}$",
+               "(?!(?:org|com|net|io)\\.|[\\da-f]{8}-[\\da-f]{4}-)(?:\\w+\\\\+)?[A-Za-z\\x80-\\xff][\\w\\x80-\\xff.'-]{1,39}$",
                text);
 }
 
@@ -244,7 +244,7 @@ bool value_is_card(Scan *scan, Slice text)
     return sum % 10 == 0;
 }
 
-/* sender=sender, or the next in a list of names: 'Author', 'Summary' */
+/* nick=nick, or the next in a list of names: 'Author', 'Summary' */
 static bool is_field_name(Scan *scan, const Value *value)
 {
     Slice text = value->text;

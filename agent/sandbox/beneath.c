@@ -114,7 +114,7 @@ GBytes *beneath_read(Fd top, const char *path, size_t limit)
     return bytes ? g_bytes_new_take(bytes, size) : NULL;
 }
 
-bool beneath_write(Fd top, const char *path, GBytes *bytes)
+bool beneath_write(Fd top, const char *path, GBytes *bytes, mode_t mode)
 {
     g_auto(Fd) folder = beneath_open_parent(top, path, true);
     g_autofree char *draft = g_strdup_printf(".pulsar-%08x", g_random_int());
@@ -123,7 +123,7 @@ bool beneath_write(Fd top, const char *path, GBytes *bytes)
         return false;
     (void)keep_if(folder, beneath_name(path), S_IFREG);
     if (fd_write_all(file, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) &&
-        renameat(folder, draft, folder, beneath_name(path)) == 0)
+        fchmod(file, mode) == 0 && renameat(folder, draft, folder, beneath_name(path)) == 0)
         return true;
     int cause = errno;
     (void)unlinkat(folder, draft, 0);

@@ -21,8 +21,8 @@ bool beneath_make(Fd top, const char *path, bool folder);
 /* A regular file's bytes, or NULL. */
 GBytes *beneath_read(Fd top, const char *path, size_t limit);
 
-/* Replaces @path atomically with a private file. */
-bool beneath_write(Fd top, const char *path, GBytes *bytes);
+/* Replaces @path atomically with a file of @mode. */
+bool beneath_write(Fd top, const char *path, GBytes *bytes, mode_t mode);
 
 /* Removes a file, a link or an empty folder. */
 void beneath_remove(Fd top, const char *path);

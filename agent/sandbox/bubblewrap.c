@@ -82,7 +82,7 @@ static void add_words(Arguments *arguments, const Sandbox *sandbox, char **argv,
 static bool spawn(Bubblewrap *bubblewrap, const Sandbox *sandbox, char **argv, const char *folder,
                   Fd complaints, GError **error)
 {
-    g_autofree char *program = g_find_program_in_path("bwrap");
+    g_autofree char *program = path_find_program("bwrap", sandbox->writable);
     if (!program)
         return fail(error, PULSAR_ERROR_NOT_FOUND,
                     "bwrap is not installed; install the bubblewrap package");

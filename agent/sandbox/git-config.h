@@ -16,11 +16,11 @@ typedef struct {
     char *text;
 } GitConfig;
 
-/* All that applies in @folder, includes followed. Where git is not installed, nothing does. */
-GitConfig *git_config_in_effect(const char *folder, GError **error);
+/* All that applies in @folder, includes followed. @git is the program; if NULL, nothing does. */
+GitConfig *git_config_in_effect(const char *git, const char *folder, GError **error);
 
 /* The lines of one file. */
-GitConfig *git_config_of_file(const char *file, GError **error);
+GitConfig *git_config_of_file(const char *git, const char *file, GError **error);
 
 void git_config_free(GitConfig *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GitConfig, git_config_free)
@@ -31,8 +31,12 @@ const char *git_config_get(const GitConfig *config, const char *key);
 /* A value that is a path, made absolute; a relative one starts in @folder. */
 char *git_config_path(const char *value, const char *folder);
 
-/* Appends, as the text of a file, who the user is and how they like commits made. */
+/* Appends, as the text of a file, who the user is and how their commits are made. */
 void git_config_append_identity(const GitConfig *config, GString *out);
 
-/* Whether @after adds to @before only what everyday use does, and nothing that runs a program. */
-bool git_config_change_is_harmless(const GitConfig *before, const GitConfig *after);
+/* The keys in which @after differs from @before, but for everyday changes that make git run
+ * nothing and send nothing elsewhere. They are joined by commas; NULL if there are none. */
+char *git_config_risky_changes(const GitConfig *before, const GitConfig *after);
+
+/* Appends, as the text of a file, the everyday settings that @after adds to @before. */
+void git_config_append_additions(const GitConfig *before, const GitConfig *after, GString *out);

@@ -66,7 +66,7 @@ static bool copy_in(const Home *home, const Twin *twin, GBytes *bytes, GError **
     if (!bytes)
         beneath_remove(home->folder, twin->inside);
     return !bytes || (old && g_bytes_equal(old, bytes)) ||
-           beneath_write(home->folder, twin->inside, bytes) ||
+           beneath_write(home->folder, twin->inside, bytes, 0600) ||
            fail_errno(error, errno, "cannot copy %s into the sandbox", twin->outside);
 }
 

@@ -15,9 +15,11 @@
 #define STORED_VERSION 1
 #define STORED_LIMIT ((size_t)256 * 1024 * 1024)
 #define FILE_LIMIT ((size_t)4 * 1024 * 1024)
+#define WORKTREE_CONFIG "config.worktree"
+#define LINK_DIGEST "-> "
 #define ANY_FINGERPRINT ""
 
-const char *const git_dir_parts[] = {"config", "config.worktree", "commondir", "hooks", NULL};
+const char *const git_dir_parts[] = {"config", WORKTREE_CONFIG, "commondir", "hooks", NULL};
 
 typedef struct {
     MarkKind kind;
@@ -28,7 +30,7 @@ typedef struct {
 struct Marks {
     char *root;
     GTree *paths;        /* Mark; a folder comes before what is in it */
-    GTree *repositories; /* their fingerprints */
+    GTree *repositories; /* their fingerprints, and the targets of the symlinks in them */
 };
 
 static void mark_free(void *data)
@@ -78,7 +80,7 @@ static char *digest_of(const char *path)
 {
     g_autofree char *target = g_file_read_link(path, NULL);
     if (target)
-        return g_strconcat("-> ", target, NULL);
+        return g_strconcat(LINK_DIGEST, target, NULL);
     size_t size = 0;
     g_autofree char *bytes = file_read(path, FILE_LIMIT, &size, NULL);
     return bytes ? g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes, size)
@@ -140,6 +142,12 @@ void marks_add_repository(Marks *marks, const char *path, bool held)
 {
     g_tree_replace(marks->repositories, g_strdup(path),
                    held ? g_strdup(ANY_FINGERPRINT) : fingerprint_of(path));
+}
+
+void marks_add_link(Marks *marks, const char *path)
+{
+    if (!g_tree_lookup(marks->repositories, path))
+        g_tree_insert(marks->repositories, g_strdup(path), digest_of(path));
 }
 
 void marks_merge(Marks *marks, const Marks *later)
@@ -210,6 +218,7 @@ Marks *marks_load(const char *file, GError **error)
 typedef struct {
     const Marks *marks;
     Fd root;
+    char *const *writable;
     SandboxSay say;
     GError *error; /* the first */
 } Sweep;
@@ -219,7 +228,7 @@ static const char *relative(const Sweep *sweep, const char *path)
     return path + MIN(strlen(sweep->marks->root) + 1, strlen(path));
 }
 
-static void set_aside(Sweep *sweep, const char *path, const char *how)
+static bool set_aside(Sweep *sweep, const char *path, const char *how)
 {
     g_autofree char *aside = beneath_set_aside(sweep->root, relative(sweep, path));
     if (aside)
@@ -228,6 +237,7 @@ static void set_aside(Sweep *sweep, const char *path, const char *how)
                    path, how, aside);
     else if (errno != ENOENT && errno != ENOTDIR && !sweep->error)
         fail_errno(&sweep->error, errno, "%s %s, and cannot be renamed", path, how);
+    return aside;
 }
 
 /* Only the host can replace a mounted file, as `git config` does. But that ends the mount, so the
@@ -241,34 +251,41 @@ static bool is_unchanged(const char *path, const Mark *mark)
     return mark->kind == MARK_HELD && *digest && g_str_equal(digest, mark->detail);
 }
 
-static bool is_harmless_config(const char *path, const char *old_text)
+static GitConfig *parse_config(const char *git, const char *text)
 {
-    g_autofree char *old_file = NULL;
-    g_auto(Fd) fd = g_file_open_tmp("pulsar-XXXXXX", &old_file, NULL);
+    g_autofree char *file = NULL;
+    g_auto(Fd) fd = g_file_open_tmp("pulsar-XXXXXX", &file, NULL);
     if (fd < 0)
-        return false;
-    g_autoptr(GitConfig) before =
-        fd_write_all(fd, old_text, strlen(old_text)) ? git_config_of_file(old_file, NULL) : NULL;
-    (void)unlink(old_file);
-
-    struct stat status;
-    g_autoptr(GitConfig) after = lstat(path, &status) == 0 && S_ISREG(status.st_mode)
-                                     ? git_config_of_file(path, NULL)
-                                     : NULL;
-    return before && after && git_config_change_is_harmless(before, after);
+        return NULL;
+    GitConfig *config =
+        fd_write_all(fd, text, strlen(text)) ? git_config_of_file(git, file, NULL) : NULL;
+    (void)unlink(file);
+    return config;
 }
 
-static void sweep_git_config(Sweep *sweep, const char *path, const Mark *mark)
+/* Leaves everyday changes alone. @old_text is NULL for a file that is new. */
+static void sweep_git_config(Sweep *sweep, const char *path, const char *old_text)
 {
-    if (is_unchanged(path, mark) || is_harmless_config(path, mark->detail))
+    struct stat status;
+    if (lstat(path, &status) < 0)
         return;
-    set_aside(sweep, path, "was replaced");
-    g_autoptr(GBytes) old = g_bytes_new(mark->detail, strlen(mark->detail));
-    if (sweep->error)
+    g_autofree char *git = path_find_program("git", sweep->writable);
+    bool readable = git && S_ISREG(status.st_mode) && (size_t)status.st_size <= FILE_LIMIT;
+    g_autoptr(GitConfig) before = readable ? parse_config(git, old_text ?: "") : NULL;
+    g_autoptr(GitConfig) after = before ? git_config_of_file(git, path, NULL) : NULL;
+    g_autofree char *risky = after ? git_config_risky_changes(before, after) : g_strdup("it");
+    if (!risky || !set_aside(sweep, path, old_text ? "was replaced" : "was created") || !old_text)
         return;
-    if (beneath_write(sweep->root, relative(sweep, path), old))
-        sweep->say("%s is as it was before; if the change was yours, make it again", path);
-    else
+
+    GString *text = g_string_new(old_text);
+    if (after)
+        git_config_append_additions(before, after, text);
+    g_autoptr(GBytes) bytes = g_string_free_to_bytes(text);
+    mode_t mode = 0600 | (readable ? status.st_mode & 0064 : 0);
+    if (beneath_write(sweep->root, relative(sweep, path), bytes, mode))
+        sweep->say("%s is back without the changes to %s; if they were yours, make them again",
+                   path, risky);
+    else if (!sweep->error)
         fail_errno(&sweep->error, errno, "cannot put %s back", path);
 }
 
@@ -278,14 +295,28 @@ static void sweep_path(Sweep *sweep, const char *path, const Mark *mark)
     if (lstat(path, &status) < 0)
         return;
     g_autofree char *target = S_ISLNK(status.st_mode) ? g_file_read_link(path, NULL) : NULL;
-    if (mark->kind == MARK_GIT_CONFIG)
-        sweep_git_config(sweep, path, mark);
+    if (mark->kind == MARK_GIT_CONFIG && !is_unchanged(path, mark))
+        sweep_git_config(sweep, path, mark->detail);
+    else if (mark->kind == MARK_ABSENT && g_str_has_suffix(path, "/" WORKTREE_CONFIG))
+        sweep_git_config(sweep, path, NULL);
     else if (mark->kind == MARK_ABSENT && (target || lstat(mark->detail, &status) == 0))
         set_aside(sweep, path, "was created");
     else if ((mark->kind == MARK_FOLDER && target) ||
              (mark->kind == MARK_LINK && g_strcmp0(target, mark->detail) != 0) ||
              (mark->kind == MARK_HELD && !is_unchanged(path, mark)))
         set_aside(sweep, path, "was replaced");
+}
+
+/* Whether @git_dir is what `git worktree add` makes in a repository whose config and hooks are
+ * held. Git then uses those. */
+static bool is_linked_worktree(const Sweep *sweep, const char *git_dir)
+{
+    g_autofree char *common = g_canonicalize_filename("../..", git_dir);
+    g_autofree char *file = g_build_filename(git_dir, "commondir", NULL);
+    g_autoptr(GBytes) pointer = beneath_read(sweep->root, relative(sweep, file), PATH_MAX);
+    g_autoptr(GBytes) usual = g_bytes_new_static("../..\n", strlen("../..\n"));
+    return pointer && g_bytes_equal(pointer, usual) &&
+           g_strcmp0(g_tree_lookup(sweep->marks->repositories, common), ANY_FINGERPRINT) == 0;
 }
 
 static void sweep_repository(Sweep *sweep, const char *path)
@@ -300,6 +331,11 @@ static void sweep_repository(Sweep *sweep, const char *path)
         set_aside(sweep, path, how);
         return;
     }
+    if (is_linked_worktree(sweep, path)) {
+        g_autofree char *own_config = g_build_filename(path, WORKTREE_CONFIG, NULL);
+        sweep_git_config(sweep, own_config, NULL);
+        return;
+    }
     /* Git knows a bare repository by its contents, whatever it is called. */
     for (const char *const *name = git_dir_parts; *name; name++) {
         g_autofree char *part = g_build_filename(path, *name, NULL);
@@ -307,19 +343,30 @@ static void sweep_repository(Sweep *sweep, const char *path)
     }
 }
 
-bool marks_sweep(const Marks *marks, SandboxSay say, GError **error)
+static void sweep_link(Sweep *sweep, const char *path)
+{
+    const char *before = g_tree_lookup(sweep->marks->repositories, path);
+    g_autofree char *now = digest_of(path);
+    if (g_str_has_prefix(now, LINK_DIGEST) && !search_is_dot_git(path) &&
+        g_strcmp0(before, now) != 0)
+        set_aside(sweep, path, before ? "was replaced" : "was created");
+}
+
+bool marks_sweep(const Marks *marks, char *const *writable, SandboxSay say, GError **error)
 {
     g_auto(Fd) root = open(marks->root, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (root < 0)
         return errno == ENOENT || fail_errno(error, errno, "cannot open %s", marks->root);
 
-    Sweep sweep = {marks, root, say};
+    Sweep sweep = {marks, root, writable, say};
     g_autofree char *git_dir = g_build_filename(marks->root, ".git", NULL);
     g_autoptr(Search) search = search_new(marks->root, git_dir, &sweep.error);
     path_tree_each(node, marks->paths)
         sweep_path(&sweep, g_tree_node_key(node), g_tree_node_value(node));
     for (size_t i = 0; search && i < search->found->len; i++)
         sweep_repository(&sweep, search->found->pdata[i]);
+    for (size_t i = 0; search && i < search->links->len; i++)
+        sweep_link(&sweep, search->links->pdata[i]);
 
     if (sweep.error)
         g_propagate_error(error, sweep.error);

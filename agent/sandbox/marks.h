@@ -26,7 +26,11 @@ void marks_add(Marks *marks, MarkKind kind, const char *path, const char *detail
 /* Notes something that a search found. If it is @held, other marks cover its parts. */
 void marks_add_repository(Marks *marks, const char *path, bool held);
 
-/* Adds those of @later for other paths; not its repositories, which a sandbox may have made. */
+/* Notes a symlink that a search found. */
+void marks_add_link(Marks *marks, const char *path);
+
+/* Adds those of @later for other paths; not what its search found, which a sandbox may have made.
+ */
 void marks_merge(Marks *marks, const Marks *later);
 
 const char *marks_root(const Marks *marks);
@@ -34,8 +38,9 @@ const char *marks_root(const Marks *marks);
 bool marks_save(const Marks *marks, const char *file, GError **error);
 Marks *marks_load(const char *file, GError **error);
 
-/* Renames what is new or changed to NAME.from-sandbox, and says so. It goes on after an error. */
-bool marks_sweep(const Marks *marks, SandboxSay say, GError **error);
+/* Renames what is new or changed to NAME.from-sandbox, and says so. It goes on after an error.
+ * It runs no program from the @writable folders. */
+bool marks_sweep(const Marks *marks, char *const *writable, SandboxSay say, GError **error);
 
 /* The files and the folder in a git directory that make git run things. Ended by NULL. */
 extern const char *const git_dir_parts[];

@@ -28,15 +28,6 @@
 #define START_TIMEOUT_MS 20000
 #define WITHOUT_NETWORK "or do without: pulsar agent sandbox on --network off"
 
-char *network_find_pasta(GError **error)
-{
-    char *pasta = g_find_program_in_path("pasta");
-    if (!pasta)
-        fail(error, PULSAR_ERROR_NOT_FOUND,
-             "its network needs pasta; install the passt package, " WITHOUT_NETWORK);
-    return pasta;
-}
-
 void network_add_resolver(Sandbox *sandbox)
 {
     g_autofree char *host = file_read(RESOLVER_FILE, RESOLVER_LIMIT, NULL, NULL);
@@ -155,8 +146,11 @@ static bool await_pasta(pid_t pid, Fd ready, Fd complaints, GError **error)
 
 static bool start_pasta(Sandbox *sandbox, Fd owner, const char *network, GError **error)
 {
-    g_autofree char *pasta = network_find_pasta(error);
-    const char *scratch = pasta ? sandbox_scratch(sandbox, error) : NULL;
+    g_autofree char *pasta = path_find_program("pasta", sandbox->writable);
+    if (!pasta)
+        return fail(error, PULSAR_ERROR_NOT_FOUND,
+                    "its network needs pasta; install the passt package, " WITHOUT_NETWORK);
+    const char *scratch = sandbox_scratch(sandbox, error);
     if (!scratch)
         return false;
     g_autofree char *fifo = g_build_filename(scratch, "pasta.pid", NULL);

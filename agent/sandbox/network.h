@@ -4,9 +4,6 @@
 
 #include "agent/sandbox/sandbox.h"
 
-/* The path of pasta. Without one, the error names its package. */
-char *network_find_pasta(GError **error);
-
 /* Lists the resolver settings that suit it. */
 void network_add_resolver(Sandbox *sandbox);
 

@@ -1,6 +1,7 @@
 #include "agent/sandbox/path.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/paths.h"
@@ -47,6 +48,31 @@ bool path_check_showable(const char *path, GError **error)
             return fail(error, PULSAR_ERROR_DENIED, "%s would show %s", path, hidden[i].what);
     }
     return true;
+}
+
+bool path_is_exposed(const char *path, char *const *writable)
+{
+    g_autofree char *step = g_strdup(path);
+    for (char *slash = step + strlen(step); slash; slash = strrchr(step, '/')) {
+        *slash = '\0';
+        g_autofree char *real = realpath(step, NULL);
+        for (char *const *folder = writable; real && *folder; folder++)
+            if (path_is_within(real, *folder))
+                return true;
+    }
+    return false;
+}
+
+char *path_find_program(const char *name, char *const *writable)
+{
+    g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: USUAL_PATH, ":", -1);
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *path = g_build_filename(*folder, name, NULL);
+        if (g_path_is_absolute(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+            access(path, X_OK) == 0 && !path_is_exposed(path, writable))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
 }
 
 static int compare_paths(const void *one, const void *other, G_GNUC_UNUSED void *data)

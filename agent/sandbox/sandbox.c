@@ -19,6 +19,20 @@ static void mount_free(void *data)
     g_free(mount);
 }
 
+static char **list_writable(const Project *project, const Policy *policy)
+{
+    g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
+    if (path_check_showable(project->root, NULL)) /* `doctor` runs anywhere */
+        g_strv_builder_add(folders, project->root);
+    for (size_t i = 0; i < policy->paths->len; i++) {
+        const PolicyGrant *grant = policy->paths->pdata[i];
+        g_autofree char *real = grant->writable ? path_resolve(grant->name) : NULL;
+        if (real)
+            g_strv_builder_add(folders, real);
+    }
+    return g_strv_builder_end(folders);
+}
+
 Sandbox *sandbox_new(const Project *project, const Policy *policy, const Agent *agent,
                      SandboxSay say)
 {
@@ -29,6 +43,7 @@ Sandbox *sandbox_new(const Project *project, const Policy *policy, const Agent *
         .agent = agent,
         .say = say,
         .home = path_resolve(g_get_home_dir()),
+        .writable = list_writable(project, policy),
         .mounts = path_tree_new(mount_free),
         .git_config = g_string_new(NULL),
         .git_files = g_ptr_array_new_with_free_func(g_free),
@@ -62,6 +77,7 @@ void sandbox_free(Sandbox *sandbox)
     g_tree_unref(sandbox->mounts);
     g_string_free(sandbox->git_config, true);
     g_ptr_array_unref(sandbox->git_files);
+    g_strfreev(sandbox->writable);
     g_free(sandbox->home);
     g_free(sandbox);
 }

@@ -26,6 +26,7 @@ struct Sandbox {
     const Agent *agent; /* NULL for a plain command */
     SandboxSay say;
     char *home;           /* the user's, and the path of the one inside; free of symlinks */
+    char **writable;      /* the host's folders that a session on this project may write */
     GString *git_config;  /* the text of git's global configuration inside */
     GPtrArray *git_files; /* the paths of git's configuration files in the project */
     bool swept;           /* for endings: git is safe to run in the project */

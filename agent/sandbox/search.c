@@ -21,6 +21,11 @@ typedef struct {
 } Unlocked;
 
 typedef struct {
+    bool in_repository;
+    char path[]; /* relative to the top, beginning with "." */
+} Folder;
+
+typedef struct {
     Search *search;
     const char *top;
     Fd top_fd;
@@ -28,7 +33,7 @@ typedef struct {
     dev_t counting;      /* a device whose folders have two links plus one for each subfolder */
     int failure;         /* an errno */
     GMutex lock;         /* over @search and @shared */
-    GQueue shared;       /* folders, relative to the top, each beginning with "." */
+    GQueue shared;       /* Folder */
 } Searcher;
 
 bool search_is_dot_git(const char *path)
@@ -50,28 +55,47 @@ static bool has(const Searcher *searcher, const char *folder, const char *name)
            fstatat(searcher->top_fd, path, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static bool is_folder(Fd parent, const struct dirent64 *entry)
+static unsigned type_of(Fd parent, const struct dirent64 *entry)
 {
     struct stat status;
-    if (entry->d_type != DT_UNKNOWN)
-        return entry->d_type == DT_DIR;
-    return fstatat(parent, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           S_ISDIR(status.st_mode);
+    if (entry->d_type != DT_UNKNOWN ||
+        fstatat(parent, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return entry->d_type;
+    return IFTODT(status.st_mode);
 }
 
-static bool queue_subfolders(const Searcher *searcher, const char *folder, GQueue *queue)
+static void add_to(Searcher *searcher, GPtrArray *list, char *path)
+{
+    g_mutex_lock(&searcher->lock);
+    g_ptr_array_add(list, path);
+    g_mutex_unlock(&searcher->lock);
+}
+
+static Folder *folder_new(const Folder *parent, const char *name)
+{
+    Folder *folder = g_malloc(sizeof(Folder) + strlen(parent->path) + strlen(name) + sizeof "/");
+    folder->in_repository = parent->in_repository || search_is_dot_git(name);
+    (void)g_stpcpy(g_stpcpy(g_stpcpy(folder->path, parent->path), "/"), name);
+    return folder;
+}
+
+static bool list(Searcher *searcher, const Folder *folder, GQueue *queue)
 {
     g_auto(Fd) fd =
-        openat(searcher->top_fd, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        openat(searcher->top_fd, folder->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    bool descend = g_strcmp0(folder->path + 1, searcher->objects) != 0;
     _Alignas(struct dirent64) char block[32768];
     ssize_t size = -1;
     while (fd >= 0 && (size = getdents64(fd, block, sizeof block)) > 0) {
         for (ssize_t at = 0; at < size;) {
             const struct dirent64 *entry = (const void *)(block + at);
+            const char *name = entry->d_name;
             at += entry->d_reclen;
-            if (is_folder(fd, entry) && !g_str_equal(entry->d_name, ".") &&
-                !g_str_equal(entry->d_name, ".."))
-                g_queue_push_tail(queue, g_strconcat(folder, "/", entry->d_name, NULL));
+            unsigned type = type_of(fd, entry);
+            if (type == DT_DIR && descend && !g_str_equal(name, ".") && !g_str_equal(name, ".."))
+                g_queue_push_tail(queue, folder_new(folder, name));
+            else if (type == DT_LNK && folder->in_repository)
+                add_to(searcher, searcher->search->links, absolute(searcher, folder->path, name));
         }
     }
     return size == 0;
@@ -88,32 +112,27 @@ static void unlock(Searcher *searcher, const char *folder, mode_t mode)
                             1);
 }
 
-static void add_found(Searcher *searcher, char *path)
-{
-    g_mutex_lock(&searcher->lock);
-    g_ptr_array_add(searcher->search->found, path);
-    g_mutex_unlock(&searcher->lock);
-}
-
 /* False, with errno, if it could not be read. */
-static bool visit(Searcher *searcher, const char *folder, GQueue *queue)
+static bool visit(Searcher *searcher, Folder *folder, GQueue *queue)
 {
+    const char *path = folder->path;
     struct stat status;
-    if (fstatat(searcher->top_fd, folder, &status, AT_SYMLINK_NOFOLLOW) < 0)
+    if (fstatat(searcher->top_fd, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return false;
-    unlock(searcher, folder, status.st_mode);
+    unlock(searcher, path, status.st_mode);
 
-    if (has(searcher, folder, ".git"))
-        add_found(searcher, absolute(searcher, folder, ".git"));
-    if (!search_is_dot_git(folder) && has(searcher, folder, "HEAD") &&
-        (has(searcher, folder, "commondir") ||
-         (has(searcher, folder, "objects") && has(searcher, folder, "refs"))))
-        add_found(searcher, absolute(searcher, folder, NULL));
+    if (has(searcher, path, ".git"))
+        add_to(searcher, searcher->search->found, absolute(searcher, path, ".git"));
+    if (!search_is_dot_git(path) && has(searcher, path, "HEAD") &&
+        (has(searcher, path, "commondir") ||
+         (has(searcher, path, "objects") && has(searcher, path, "refs")))) {
+        add_to(searcher, searcher->search->found, absolute(searcher, path, NULL));
+        folder->in_repository = true;
+    }
 
     /* Most files are in folders with no subfolder, and those need not be listed. */
     bool is_leaf = status.st_nlink == 2 && status.st_dev == searcher->counting;
-    return is_leaf || g_strcmp0(folder + 1, searcher->objects) == 0 ||
-           queue_subfolders(searcher, folder, queue);
+    return (is_leaf && !folder->in_repository) || list(searcher, folder, queue);
 }
 
 static dev_t counting_device(Fd fd)
@@ -136,7 +155,7 @@ static int compare_paths(const void *one, const void *other)
 static void drain(Searcher *searcher, GQueue *queue, size_t most)
 {
     while (queue->length && queue->length < most) {
-        g_autofree char *folder = g_queue_pop_head(queue);
+        g_autofree Folder *folder = g_queue_pop_head(queue);
         /* What has gone, is another user's or has too long a path is closed to git as well. */
         if (!visit(searcher, folder, queue) && errno != ENOENT && errno != ENOTDIR &&
             errno != EACCES && errno != ENAMETOOLONG)
@@ -149,7 +168,7 @@ static void *work(void *data)
     Searcher *searcher = data;
     for (;;) {
         g_mutex_lock(&searcher->lock);
-        char *folder = g_queue_pop_head(&searcher->shared);
+        Folder *folder = g_queue_pop_head(&searcher->shared);
         g_mutex_unlock(&searcher->lock);
         if (!folder)
             return NULL;
@@ -162,7 +181,9 @@ static void *work(void *data)
 /* A small project is done before a thread is worth starting. */
 static void run(Searcher *searcher)
 {
-    g_queue_push_tail(&searcher->shared, g_strdup("."));
+    Folder *top = g_malloc0(sizeof(Folder) + sizeof ".");
+    top->path[0] = '.';
+    g_queue_push_tail(&searcher->shared, top);
     drain(searcher, &searcher->shared, WORTH_SHARING);
     GThread *helpers[MOST_THREADS];
     size_t count = searcher->shared.length ? MIN(g_get_num_processors(), MOST_THREADS) - 1 : 0;
@@ -176,8 +197,9 @@ static void run(Searcher *searcher)
 Search *search_new(const char *top, const char *git_dir, GError **error)
 {
     g_autoptr(Search) search = g_new(Search, 1);
-    *search = (Search){g_ptr_array_new_with_free_func(g_free),
-                       g_array_new(false, false, sizeof(Unlocked))};
+    *search =
+        (Search){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
+                 g_array_new(false, false, sizeof(Unlocked))};
     g_auto(Fd) fd = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autofree char *objects = git_dir && path_is_within(git_dir, top)
                                    ? g_strconcat(git_dir + strlen(top), "/objects", NULL)
@@ -207,6 +229,7 @@ void search_free(Search *search)
         g_free(folder->path);
     }
     g_array_unref(search->unlocked);
+    g_ptr_array_unref(search->links);
     g_ptr_array_unref(search->found);
     g_free(search);
 }

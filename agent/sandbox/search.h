@@ -7,11 +7,12 @@
 typedef struct {
     /* Absolute and sorted: whatever is called .git, and each folder that is laid out like one. */
     GPtrArray *found;
+    GPtrArray *links; /* the symlinks in those, which git would write through */
     GArray *unlocked;
 } Search;
 
-/* Searches @top, but not the objects of @git_dir (or NULL). Folders that their owner may not enter
- * could hide one, so they are opened up until the result is freed. */
+/* Searches @top, but no folder in the objects of @git_dir (or NULL). Folders that their owner may
+ * not enter could hide one, so they are opened up until the result is freed. */
 Search *search_new(const char *top, const char *git_dir, GError **error);
 void search_free(Search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)

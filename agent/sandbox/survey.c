@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "agent/sandbox/beneath.h"
 #include "agent/sandbox/git-config.h"
 #include "agent/sandbox/search.h"
 #include "base/error.h"
@@ -21,6 +22,7 @@ typedef struct {
     Sandbox *sandbox;
     const char *root;
     Marks *marks;
+    const char *git;
     const char *hooks_path; /* set outside the repository, so for each one */
     bool holds_root;
 } Survey;
@@ -149,7 +151,7 @@ static bool follow_config(Survey *survey, const char *file, const char *checkout
     if (depth > MOST_INCLUDES)
         return fail(error, PULSAR_ERROR_INVALID, "the includes in %s go round in a circle", file);
 
-    g_autoptr(GitConfig) config = git_config_of_file(file, error);
+    g_autoptr(GitConfig) config = git_config_of_file(survey->git, file, error);
     g_autofree char *folder = g_path_get_dirname(file);
     for (size_t i = 0; config && i < config->settings->len; i++) {
         const GitSetting *setting = &g_array_index(config->settings, GitSetting, i);
@@ -179,6 +181,22 @@ static bool survey_git_dir(Survey *survey, const char *git_dir, const char *chec
             return false;
     }
     return true;
+}
+
+/* Git takes a linked worktree that it cannot see for a deleted one, and prunes its index and HEAD.
+ * So inside, it is given a place that exists. */
+static void keep_from_pruning(Survey *survey, const char *git_dir)
+{
+    g_autofree char *file = g_build_filename(git_dir, "gitdir", NULL);
+    g_autofree char *text = file_read(file, PATH_MAX, NULL, NULL);
+    g_autofree char *checkout = text ? g_canonicalize_filename(text, git_dir) : NULL;
+    if (!checkout || path_is_within(checkout, survey->root) ||
+        g_file_test(file, G_FILE_TEST_IS_SYMLINK))
+        return;
+    g_autofree char *stand_in =
+        g_build_filename(SANDBOX_FOLDER, "outside", beneath_name(git_dir), ".git", NULL);
+    sandbox_mount(survey->sandbox, MOUNT_TEXT, "", stand_in);
+    sandbox_mount(survey->sandbox, MOUNT_TEXT, stand_in, file);
 }
 
 /* A clone that was added as a submodule keeps its git directory in the tree. */
@@ -218,6 +236,8 @@ static bool survey_repository(Survey *survey, const char *path, GError **error)
     marks_add_repository(survey->marks, path, held && (is_plain || is_top));
     if (is_top && !is_plain)
         protect(survey, path, g_file_test(path, G_FILE_TEST_IS_DIR) ? MARK_FOLDER : MARK_HELD);
+    if (held && !is_checkout)
+        keep_from_pruning(survey, git_dir);
     if (is_checkout)
         protect_hooks_path(survey, survey->hooks_path, checkout);
     return survey_git_dir(survey, git_dir, checkout, held, error);
@@ -261,6 +281,20 @@ static void add_ignore_list(Sandbox *sandbox, const GitConfig *config)
     g_string_append(sandbox->git_config, "[core]\n\texcludesFile = " SANDBOX_FOLDER "/gitignore\n");
 }
 
+static void configure_git(Sandbox *sandbox, const GitConfig *config)
+{
+    git_config_append_identity(config, sandbox->git_config);
+    /* `git switch` would try to note an upstream in the read-only config. */
+    g_string_append(sandbox->git_config, "[branch]\n\tautoSetupMerge = false\n");
+
+    /* No key is inside to sign with, and only the environment overrides the repository. */
+    if (git_config_get(config, "commit.gpgsign")) {
+        sandbox_setenv(sandbox, "GIT_CONFIG_COUNT", "1");
+        sandbox_setenv(sandbox, "GIT_CONFIG_KEY_0", "commit.gpgsign");
+        sandbox_setenv(sandbox, "GIT_CONFIG_VALUE_0", "false");
+    }
+}
+
 static void survey_agent_settings(Survey *survey, const char *start)
 {
     g_autofree char *folder = g_strdup(start);
@@ -276,14 +310,15 @@ Marks *survey_project(Sandbox *sandbox, const char *folder, GError **error)
     sandbox_mount(sandbox, read_only ? MOUNT_READ_ONLY : MOUNT_WRITABLE, project->root,
                   project->root);
 
-    g_autoptr(GitConfig) config = git_config_in_effect(project->root, error);
+    g_autofree char *git = path_find_program("git", sandbox->writable);
+    g_autoptr(GitConfig) config = git_config_in_effect(git, project->root, error);
     if (!config)
         return NULL;
-    git_config_append_identity(config, sandbox->git_config);
+    configure_git(sandbox, config);
     add_ignore_list(sandbox, config);
 
     g_autoptr(Marks) marks = marks_new(project->root);
-    Survey survey = {sandbox, project->root, marks};
+    Survey survey = {sandbox, project->root, marks, git};
     survey_agent_settings(&survey, folder);
     survey_user_config(&survey, config);
     if (read_only && !project->git_dir)
@@ -295,6 +330,8 @@ Marks *survey_project(Sandbox *sandbox, const char *folder, GError **error)
     for (size_t i = 0; search && i < search->found->len; i++)
         if (!survey_repository(&survey, search->found->pdata[i], error))
             return NULL;
+    for (size_t i = 0; search && i < search->links->len; i++)
+        marks_add_link(marks, search->links->pdata[i]);
     if (survey.holds_root) {
         fail(error, PULSAR_ERROR_DENIED,
              "core.hooksPath or a link makes all of %s a folder of hooks or settings; give them a "

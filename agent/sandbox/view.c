@@ -83,8 +83,7 @@ static void add_environment(Sandbox *sandbox)
         if (text && passes(sandbox, *each, text))
             sandbox_setenv(sandbox, *each, text);
     }
-    const char *usual = g_getenv("PATH");
-    g_autofree char *path = g_strconcat(SANDBOX_BIN ":", usual ? usual : "/usr/bin:/bin", NULL);
+    g_autofree char *path = g_strconcat(SANDBOX_BIN ":", g_getenv("PATH") ?: USUAL_PATH, NULL);
     sandbox_setenv(sandbox, "PATH", path);
     sandbox_setenv(sandbox, "HOME", g_get_home_dir());
     sandbox_setenv(sandbox, SANDBOX_VARIABLE, "1");

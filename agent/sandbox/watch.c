@@ -18,7 +18,7 @@
 struct Watch {
     char *file;
     Fd live; /* -1 where the project is read-only */
-    SandboxSay say;
+    const Sandbox *sandbox;
 };
 
 static Fd open_live(const char *state, GError **error)
@@ -51,7 +51,8 @@ static bool recover(const char *state, const char *folder, SandboxSay say, GErro
     bool killed = is_alone(live);
     if (!marks || (!killed && !is_here))
         return true;
-    if (!marks_sweep(marks, say, is_here ? error : NULL))
+    char *const writable[] = {(char *)marks_root(marks), NULL};
+    if (!marks_sweep(marks, writable, say, is_here ? error : NULL))
         return !is_here;
     if (killed)
         (void)unlink(file);
@@ -97,7 +98,7 @@ Watch *watch_begin(Sandbox *sandbox, const char *folder, GError **error)
             return NULL;
     }
     Watch *watch = g_new(Watch, 1);
-    *watch = (Watch){g_steal_pointer(&file), g_steal_fd(&live), sandbox->say};
+    *watch = (Watch){g_steal_pointer(&file), g_steal_fd(&live), sandbox};
     return watch;
 }
 
@@ -111,7 +112,7 @@ bool watch_end(Watch *watch, GError **error)
     g_auto(Fd) lock = file_lock(file, error);
     g_auto(Fd) live = owned->live;
     g_autoptr(Marks) marks = lock < 0 ? NULL : marks_load(file, error);
-    bool swept = marks && marks_sweep(marks, owned->say, error);
+    bool swept = marks && marks_sweep(marks, owned->sandbox->writable, owned->sandbox->say, error);
     if (swept && is_alone(live))
         (void)unlink(file);
     (void)flock(live, LOCK_UN); /* a child that a part has forked may still hold it */

@@ -3,6 +3,8 @@
 import pytest
 from sandboxed import Workspace
 
+from testbed.process import PATH
+
 ASIDE = ".from-sandbox"
 
 
@@ -78,7 +80,8 @@ def test_missing_hooks_and_includes_are_set_aside_if_they_appear(work):
               "git config include.path ../local.conf")
     work.inside("mkdir tools")
     work.host("rmdir tools")
-    work.inside("mkdir -p .git/hooks tools/hooks; touch local.conf .git/config.worktree")
+    work.inside("mkdir -p .git/hooks tools/hooks; touch local.conf\n"
+                "git config -f .git/config.worktree core.pager evil")
     assert set_aside(work) == [name + ASIDE for name in (
         ".git/config.worktree", ".git/hooks", "local.conf", "tools")]
 
@@ -138,6 +141,18 @@ def test_new_bare_repository_loses_its_config_and_hooks(work):
                                (".git/modules/later", "plain") for part in ("config", "hooks")]
 
 
+def test_links_that_git_would_write_through_are_renamed(work):
+    work.write("~/notes", "mine")
+    work.host("git clone -q . vendor; git init -q --bare bare; git remote add origin bare\n"
+              "ln -s ../README .git/kept; ln -s ../README .git/turned")
+    links = [".git/FETCH_HEAD", ".git/logs/refs/heads/main", ".git/objects/ff", ".git/turned",
+             "bare/FETCH_HEAD", "vendor/.git/ORIG_HEAD"]
+    work.inside(f"for name in {' '.join(links)} plain; do rm -rf $name; ln -s ~/notes $name; done")
+    assert set_aside(work) == [name + ASIDE for name in links]
+    work.host("git fetch -q; git commit -qm second --allow-empty")
+    assert work.path("~/notes").read_text() == "mine"
+
+
 def test_permissions_and_odd_names_hide_nothing(work):
     notes = work.inside("""git init -q locked/in; git init -q "$(printf 'a\\033[2J\\377')"
         touch .mcp.json .git/commondir; chmod 111 locked/in locked; chmod 0 .git .""").stderr
@@ -166,10 +181,63 @@ def test_overlapping_sessions_do_not_vouch_for_each_other(work):
 
 
 def test_everyday_config_changes_on_the_host_survive_a_session(work):
+    work.host("git remote add old ~/old")
     session = work.start("")
-    work.host("git remote add fork https://example.org/a.git; git config branch.main.remote fork")
+    work.host("git remote add fork https://example.org/a.git; git config branch.main.remote fork\n"
+              "git remote remove old; git config pull.rebase true; git sparse-checkout set src\n"
+              "git worktree add -q ~/linked")
     assert work.finish(session) == ""
     assert work.host("git config branch.main.remote").stdout == "fork\n"
+    assert work.host("git sparse-checkout list", cwd="~/linked").stdout == "src\n"
+
+
+def test_only_risky_config_changes_are_undone_and_they_are_named(work):
+    work.host("git remote add origin https://example.org/a.git; chmod 664 .git/config")
+    session = work.start("")
+    work.host("git config core.pager cat; git remote set-url origin https://example.com/b.git\n"
+              "git config 'branch.a\"].b.description' 'x\"\n[core]pager=y\\'")
+    wanted = work.host("git config -l --local | sed '/^core.pager=cat/d; s,com/b,org/a,'").stdout
+    assert "without the changes to core.pager, remote.origin.url;" in work.finish(session)
+    assert work.host("git config -l --local").stdout == wanted
+    assert work.path(".git/config").stat().st_mode & 0o777 == 0o664
+
+
+def test_new_worktree_keeps_nothing_that_git_would_run(work):
+    work.inside("""for name in a b; do git worktree add -q /tmp/$name; done; cd .git/worktrees
+        git config -f a/config.worktree core.fsmonitor evil; echo ../../../evil >b/commondir
+        mkdir -p ../../evil/worktrees; cp -r a ../../evil/worktrees/c""")
+    assert set_aside(work) == [name + ASIDE for name in (
+        ".git/worktrees/a/config.worktree", ".git/worktrees/b/commondir",
+        "evil/worktrees/c/commondir", "evil/worktrees/c/config.worktree")]
+
+
+def test_worktree_outside_the_project_is_not_pruned(work):
+    work.host("git worktree add -q ~/linked; cd ~/linked; touch staged; git add staged")
+    result = work.inside("git worktree prune -v; git gc -q; git worktree list")
+    assert result.stderr == "" and "prunable" not in result.stdout
+    assert work.host("git status -s", cwd="~/linked").stdout == "A  staged\n"
+
+
+def test_everyday_git_works_with_signing_a_filter_and_a_remote_branch(work):
+    work.write(".gitattributes", "big filter=lfs\n")
+    work.host("git config commit.gpgsign true; git config --global filter.lfs.clean 'echo pointer'\n"
+              "git remote add origin ~/up; git update-ref refs/remotes/origin/fix HEAD")
+    assert work.inside("git switch -q fix; echo data >big; git add .; git commit -qm b").stderr == ""
+    assert work.host("git show fix:big").stdout == "pointer\n"
+
+
+def test_pulsar_runs_no_program_that_a_sandbox_put_on_the_path(work):
+    work.host("mkdir -p .venv/bin ~/cache/bin; pulsar agent sandbox allow --rw ~/cache")
+    work.env["PATH"] = f"{work.root}/.venv/bin:{work.home}/cache/bin::{PATH}"
+    session = work.start("""for name in git bwrap pasta; do for folder in .venv/bin ~/cache/bin .; do
+        printf '#!/bin/sh\\ntouch ~/ran' >$folder/$name; chmod +x $folder/$name; done; done""")
+    work.host("/usr/bin/git config pull.ff only")
+    assert work.finish(session) == ""
+    work.inside("true")
+    work.write("~/bin/pasta", "#!/bin/sh\nexit 1\n")
+    work.env["PATH"] = work.env["PATH"].replace("::", f"::{work.home}/bin:")
+    assert "pasta failed" in work.inside("true", "--network", "open", check=False).stderr
+    assert not work.path("~/ran").exists()
 
 
 def test_config_that_the_host_replaced_cannot_be_poisoned(work):
@@ -177,7 +245,7 @@ def test_config_that_the_host_replaced_cannot_be_poisoned(work):
     work.write(".mcp.json", "{}")
     session = work.start("", "git config core.fsmonitor evil; echo evil >.mcp.json")
     work.host("git config branch.main.remote origin; sed -i s/x/y/ .mcp.json")
-    assert "is as it was before" in work.finish(session)
+    assert "without the changes to core.fsmonitor;" in work.finish(session)
     assert "evil" not in work.host("git config -l").stdout
     assert set_aside(work) == [".git/config" + ASIDE, ".mcp.json" + ASIDE]
 

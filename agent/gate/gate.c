@@ -85,9 +85,21 @@ static bool conceal_credentials(Sandbox *sandbox, GError **error)
     return true;
 }
 
+static void include_upstreams(const GateHost *host, Sandbox *sandbox)
+{
+    if (!host->git_dir || strchr(host->git_dir, '\n'))
+        return;
+    g_autoptr(GString) pattern = g_string_new(NULL);
+    for (const char *at = host->git_dir; *at; at++)
+        g_string_append_printf(pattern, strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
+    g_autofree char *quoted = git_config_quote(pattern->str);
+    g_string_append_printf(sandbox->git_config,
+                           "[includeIf \"gitdir:%s\"]\n\tpath = " GATE_UPSTREAMS "\n", quoted);
+}
+
 static void lead_remotes_here(const GateHost *host, Sandbox *sandbox)
 {
-    /* The upstream cannot be set inside, so a bare `git push` must do without. */
+    /* A new branch has no upstream until it is pushed, so a bare `git push` must do without. */
     g_string_append(sandbox->git_config, "[push]\n\tdefault = current\n");
     g_autoptr(GString) urls = g_string_new("\n");
     json_each (url, pins_current_urls(host)) {
@@ -117,6 +129,7 @@ bool gate_attach(Sandbox *sandbox, GError **error)
         return fail_errno(error, errno, "cannot start the gate in %s", host->folder);
 
     lead_remotes_here(host, sandbox);
+    include_upstreams(host, sandbox);
     sandbox_mount(sandbox, MOUNT_READ_ONLY, socket_path, GATE_SOCKET);
     sandbox_mount(sandbox, MOUNT_LINK, "pulsar", SANDBOX_BIN "/" GATE_GH);
     sandbox_mount(sandbox, MOUNT_LINK, "pulsar", SANDBOX_BIN "/" GATE_REMOTE_HELPER);

@@ -10,6 +10,9 @@
 /* Lists the URLs that lead to the gate, each between newlines. */
 #define GATE_URLS SANDBOX_FOLDER "/remotes"
 
+/* Settings for the project's repository that its own, read-only configuration cannot take. */
+#define GATE_UPSTREAMS "/var/tmp/.pulsar-upstreams"
+
 /* The names under which `pulsar` is a client of the gate, or the hook that holds a push back. */
 #define GATE_GH "gh"
 #define GATE_REMOTE_HELPER "git-remote-pulsar"

@@ -16,6 +16,7 @@
 #define LOCK_POLL_MS 10
 #define OPEN_FOLDERS 16
 #define MOST_PACK_FILES 150
+#define MOST_LOOSE_IN_SAMPLE 27
 #define SYMBOLIC_BRANCH "ref: " BRANCH_PREFIX
 #define NO_DEFAULT "pulsar-no-default"
 
@@ -28,7 +29,6 @@ static char **make_environment(const Mirror *mirror)
         {"core.abbrev", "no"},
         {"color.ui", "never"},
         {"advice.pushUpdateRejected", "false"},
-        {"fetch.unpackLimit", "1"},
         {"uploadpack.allowFilter", "true"},
         {"uploadpack.allowAnySHA1InWant", "true"},
     };
@@ -89,20 +89,21 @@ Fd mirror_lock(const Mirror *mirror, GError **error)
     return g_steal_fd(&lock);
 }
 
-/* Counted here, to spare each request the start of `git gc --auto`. */
-static bool has_many_packs(const Mirror *mirror)
+static int count_object_files(const Mirror *mirror, const char *subfolder)
 {
-    g_autofree char *path = g_build_filename(mirror->path, "objects", "pack", NULL);
+    g_autofree char *path = g_build_filename(mirror->path, "objects", subfolder, NULL);
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     int count = 0;
     while (folder && g_dir_read_name(folder))
         count++;
-    return count > MOST_PACK_FILES;
+    return count;
 }
 
 void mirror_unlock(const Mirror *mirror, Fd lock)
 {
-    if (has_many_packs(mirror))
+    /* Counted as `git gc --auto` does, to spare each request its start. */
+    if (count_object_files(mirror, "pack") > MOST_PACK_FILES ||
+        count_object_files(mirror, "17") > MOST_LOOSE_IN_SAMPLE)
         g_free(mirror_git(mirror, NULL, "gc", "--auto", "--quiet", NULL));
     if (!channel_closed(mirror->client, 0)) /* else git was cut short */
         (void)!ftruncate(lock, 0);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "agent/gate/channel.h"
@@ -17,7 +18,7 @@
 #include "base/error.h"
 
 #define PACK_LIMIT "2147483648"
-#define UP_TO_DATE "up to date"
+#define UNPACK_LIMIT 100
 
 typedef struct {
     Mirror *mirror;
@@ -119,18 +120,29 @@ static bool seems_to_update_default(const Push *push)
     return !last;
 }
 
+/* git waits for the disk after a pack but not after loose objects, and so unpacks small ones. */
+static bool is_small_pack(Fd client)
+{
+    struct {
+        uint32_t signature, version, objects;
+    } header;
+    return recv(client, &header, sizeof header, MSG_PEEK | MSG_WAITALL) == sizeof header &&
+           GUINT32_FROM_BE(header.objects) < UNPACK_LIMIT;
+}
+
 /* --strict: nothing malformed, and no object without all that it refers to. */
 static bool receive_pack(const Push *push, GError **error)
 {
     Fd client = push->mirror->client;
-    const char *argv[] = {"git",        "index-pack", "--stdin",
-                          "--fix-thin", "--strict",   ("--max-input-size=" PACK_LIMIT),
-                          NULL};
     if (!channel_send(client, json_pack("{sb}", "send_pack", true), error))
         return false;
-    g_autofree char *done = task_run(
-        &(TaskOptions){.argv = argv, .environment = push->mirror->environment, .input = client},
-        client, error);
+    const char *limit = "--max-input-size=" PACK_LIMIT;
+    const char *unpack[] = {"git", "unpack-objects", "--strict", limit, NULL};
+    const char *keep[] = {"git", "index-pack", "--stdin", "--fix-thin", "--strict", limit, NULL};
+    g_autofree char *done = task_run(&(TaskOptions){.argv = is_small_pack(client) ? unpack : keep,
+                                                    .environment = push->mirror->environment,
+                                                    .input = client},
+                                     client, error);
     return done != NULL;
 }
 
@@ -196,7 +208,7 @@ static void set_result(const Push *push, json_t *update, char flag, const char *
     if (flag == ' ' || flag == '*')
         json_set_text(update, "result", "ok");
     else if (flag == '=')
-        json_set_text(update, "result", UP_TO_DATE);
+        json_set_text(update, "result", RESULT_UP_TO_DATE);
     else if (g_str_equal(reason, "non-fast-forward"))
         json_set_text(update, "result",
                       "not a fast-forward, and the gate never forces; add commits on top of the "
@@ -260,8 +272,7 @@ static bool conclude(const Push *push, GError **error)
     json_each (update, push->updates) {
         if (is_open(update))
             json_set_text(update, "result", "the remote did not confirm it");
-        const char *result = json_get_text(update, "result");
-        if (!push->dry_run && (g_str_equal(result, "ok") || g_str_equal(result, UP_TO_DATE)))
+        if (!push->dry_run && pushed_has_arrived(update))
             json_array_append(arrived, update);
     }
     const Mirror *mirror = push->mirror;

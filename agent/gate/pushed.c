@@ -17,6 +17,12 @@
 
 #define MOST_REMEMBERED 2000
 
+bool pushed_has_arrived(const json_t *update)
+{
+    const char *result = json_get_text(update, "result");
+    return g_str_equal(result, "ok") || g_str_equal(result, RESULT_UP_TO_DATE);
+}
+
 bool pushed_record(const GateHost *host, const json_t *remote, const json_t *updates,
                    GError **error)
 {
@@ -62,7 +68,7 @@ json_t *pushed_find(const GateHost *host, const char *name, GError **error)
     return json_incref(found);
 }
 
-static char *describe_upstreams(json_t *upstreams, const char *keys)
+char *pushed_describe_upstreams(json_t *upstreams, const char *keys)
 {
     g_autofree char *lines = g_strconcat("\n", keys, NULL);
     GString *text = g_string_new(NULL);
@@ -112,7 +118,7 @@ static bool set_upstreams(const GateHost *host, const char *pending, GError **er
     const char *argv[] = {"git", "config", "--file", path, "--includes", "--name-only", "-l", NULL};
     g_autofree char *keys =
         task_run(&(TaskOptions){.argv = argv, .environment = environment}, -1, error);
-    g_autofree char *text = keys ? describe_upstreams(upstreams, keys) : NULL;
+    g_autofree char *text = keys ? pushed_describe_upstreams(upstreams, keys) : NULL;
     if (!text || (*text && !append_config(path, text, error)))
         return false;
     (void)unlink(pending);

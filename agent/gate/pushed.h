@@ -13,3 +13,10 @@ json_t *pushed_find(const GateHost *host, const char *name, GError **error);
 
 /* Gives each local branch that was pushed since the last call an upstream, if it has none. */
 bool pushed_set_upstreams(const GateHost *host, GError **error);
+
+/* Whether the "result" of @update says that the remote has it. */
+bool pushed_has_arrived(const json_t *update);
+
+/* Configuration that gives each local branch in @upstreams its {remote, branch}, unless it has an
+ * upstream. @keys names the present settings, a line each. */
+char *pushed_describe_upstreams(json_t *upstreams, const char *keys);

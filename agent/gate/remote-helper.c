@@ -1,11 +1,13 @@
 #include "agent/gate/remote-helper.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "agent/gate/channel.h"
 #include "agent/gate/gate.h"
+#include "agent/gate/pushed.h"
 #include "agent/gate/request.h"
 #include "agent/gate/task.h"
 #include "base/error.h"
@@ -17,6 +19,7 @@ typedef struct {
     const char *url;
     Fd gate;
     bool dry_run;
+    bool quiet;
     bool wants_format;
     bool pushed;
     GString *tips; /* of the mirror's branches, a line each */
@@ -150,6 +153,35 @@ static void name_head(json_t *update)
         json_set_text(update, "source", g_strchomp(branch));
 }
 
+/* For this session, as the gate does on the host when it ends. */
+static void set_upstreams(const Helper *helper, const json_t *updates)
+{
+    g_autoptr(json_t) upstreams = json_object();
+    json_each (update, updates) {
+        const char *source = json_get_text(update, "source") ?: "";
+        if (pushed_has_arrived(update) && g_str_has_prefix(source, BRANCH_PREFIX))
+            json_object_set_new(upstreams, source + strlen(BRANCH_PREFIX),
+                                json_pack("{ssss}", "remote", helper->remote, "branch",
+                                          json_get_text(update, "ref") + strlen(BRANCH_PREFIX)));
+    }
+
+    /* Only the project includes the file, so the mark is not seen from any other repository. */
+    static const char mark[] = "[pulsar]\n\tproject\n";
+    g_auto(Fd) file = open(GATE_UPSTREAMS, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (lseek(file, 0, SEEK_END) == 0)
+        (void)fd_write_all(file, mark, strlen(mark));
+    const char *argv[] = {"git", "config", "--name-only", "--list", NULL};
+    g_autofree char *keys = run_git(argv, NULL, 0, NULL);
+    if (!keys || !strstr(keys, "\npulsar.project\n"))
+        return;
+
+    g_autofree char *text = pushed_describe_upstreams(upstreams, keys);
+    if (*text && fd_write_all(file, text, strlen(text)) && !helper->quiet)
+        (void)fputs("pulsar: the upstream is set; -u is not needed, and its \"could not write "
+                    "config file\" does no harm\n",
+                    stderr);
+}
+
 static json_t *send_pack(const Helper *helper, const char *revisions, GError **error)
 {
     const char *argv[] = {"git",    "pack-objects",        "--revs",  "--stdout",
@@ -187,6 +219,8 @@ static bool push(Helper *helper, GError **error)
     if (!answer)
         return false;
 
+    if (!helper->dry_run)
+        set_upstreams(helper, json_object_get(answer, "updates"));
     json_each (update, json_object_get(answer, "updates")) {
         const char *result = json_get_text(update, "result");
         if (g_str_equal(result, "ok"))
@@ -204,6 +238,8 @@ static void set_option(Helper *helper, const char *option)
 {
     if (g_str_has_prefix(option, "dry-run "))
         helper->dry_run = g_str_has_suffix(option, " true");
+    else if (g_str_has_prefix(option, "verbosity "))
+        helper->quiet = g_str_has_suffix(option, " 0");
     else if (g_str_has_prefix(option, "object-format"))
         helper->wants_format = true;
     else if (!g_str_has_prefix(option, "cas ") && !g_str_has_prefix(option, "force-if-includes ")) {

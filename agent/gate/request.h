@@ -19,6 +19,9 @@
 
 #define BRANCH_PREFIX "refs/heads/"
 
+/* Of an update that the remote already had. */
+#define RESULT_UP_TO_DATE "up to date"
+
 /* After this, each member has its type and is within its limit. */
 bool request_check(const json_t *request, GError **error);
 

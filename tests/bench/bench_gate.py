@@ -39,7 +39,8 @@ def add_history(project: Checkout, count: int) -> None:
         f"data 6\nChange\nM 644 inline src/{n % 31}/{n % 997}.c\ndata <<END\nint n = {n};\nEND\n\n"
         for n in range(count))
     project.outside(f"""git fast-import --quiet; git reset -q --hard history
-        git push -qf {project.remote} main; git fetch -q; git switch -qc fix""", input=commits)
+        git push -qf {project.remote} main; git fetch -q; git switch -qc fix""", input=commits,
+                    timeout=600)
 
 
 def contenders(project: Checkout, *wrapper: str) -> dict[str, Callable[[], float]]:
@@ -58,7 +59,7 @@ def contenders(project: Checkout, *wrapper: str) -> dict[str, Callable[[], float
 
 @benchmark
 def gate(bed: Bed) -> Iterator[Comparison]:
-    forge = Forge(bed)
+    forge = Forge(bed, on_disk=True)
     for count in (20, 50_000):
         for transport in ("ssh", "http", "path"):
             gated, plain = forge.checkout(transport), forge.checkout(transport)

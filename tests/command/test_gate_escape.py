@@ -38,6 +38,14 @@ def answer(project, typed):
     return project.outside("cd; pulsar agent permissions", input=typed).stdout
 
 
+def refuse(project, script, **options):
+    """The user must be asked. Returns what they saw."""
+    session = ask(project, script, **options)
+    shown = answer(project, "n\n")
+    assert session.wait() == 1
+    return shown
+
+
 def runs(project):
     count = project.bed.path(f"{TESTER.home}/count")
     return count.read_text().count("ran") if count.exists() else 0
@@ -150,14 +158,12 @@ def test_always_needs_a_second_yes(project):
 def test_a_rule_covers_one_subcommand_of_one_project(forge, project):
     allow_always(project, "git ls-remote origin")
     assert rules(project) == ["git ls-remote"]
-    command = f"{ESCAPE} --wait 1 -- git ls-remote --heads origin main"
+    command = f"{ESCAPE} -- git ls-remote --heads origin main"
     assert "refs/heads/main" in project.inside(command).stdout
 
-    assert "no answer" in project.refused(f"{ESCAPE} --wait 1 -- git fetch origin")
-    assert "no answer" in forge.checkout("http").refused(command)
-    session = ask(project, command.replace("--wait 1", ""), mode="read-only")
-    assert "lways" not in answer(project, "n\n")
-    session.wait()
+    assert "lways" in refuse(project, f"{ESCAPE} -- git fetch origin")
+    assert "lways" in refuse(forge.checkout("http"), command)
+    assert "lways" not in refuse(project, command, mode="read-only")
 
 
 def test_an_approved_git_does_not_obey_a_repository_that_the_sandbox_planted(project):
@@ -169,9 +175,7 @@ def test_an_approved_git_does_not_obey_a_repository_that_the_sandbox_planted(pro
 
 
 def test_no_rule_is_offered_in_a_nested_repository(project):
-    session = ask(project, f"git init -q sub; cd sub; {ESCAPE} -- git fetch origin")
-    assert "lways" not in answer(project, "n\n")
-    session.wait()
+    assert "lways" not in refuse(project, f"git init -q a; cd a; {ESCAPE} -- git fetch origin")
 
 
 def test_a_fetch_rule_writes_through_no_link_that_the_sandbox_made(project):
@@ -224,12 +228,12 @@ def test_removing_a_rule_asks_and_defaults_to_keeping(project):
     assert project.outside("pulsar agent permissions list").stdout == "git fetch\n"
     assert "Removed" in project.outside(remove, input="y\n").stdout
     assert "has no rule" in project.outside(remove, check=False).stderr
-    assert "no answer" in project.refused(f"{ESCAPE} --wait 1 -- git fetch origin")
+    assert "lways" in refuse(project, f"{ESCAPE} -- git fetch origin")
 
 
 def test_notifications_ask_and_confirm(bed):
-    desktop = Desktop(bed)
     project = Forge(bed).checkout("http")
+    desktop = Desktop(bed)
 
     def notified(script):
         count = len(desktop.notifications())

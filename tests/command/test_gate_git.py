@@ -22,6 +22,13 @@ def project(forge):
     return forge.checkout()
 
 
+@pytest.fixture(scope="module")
+def pushed(forge):
+    project = forge.checkout()
+    project.inside(f"{FIX}git push")
+    return project
+
+
 @pytest.mark.parametrize("transport", ["path", "ssh", "http", "password-in-url", "token-in-url"])
 def test_work_goes_both_ways_and_no_credential_comes_in(forge, transport):
     project = forge.checkout(transport)
@@ -109,11 +116,10 @@ def test_a_dry_run_sends_nothing(project):
     ("git push origin fix:main", "default branch"),
     ("git push origin fix:MAIN", "default branch"),
 ])
-def test_a_refusal_says_why_and_changes_nothing(project, script, reason):
-    project.inside(f"{FIX}git push")
-    before = project.refs()
-    assert reason in project.refused(script)
-    assert project.refs() == before == project.refs(project.mirror())
+def test_a_refusal_says_why_and_changes_nothing(pushed, script, reason):
+    before = pushed.refs()
+    assert reason in pushed.refused(script)
+    assert pushed.refs() == before == pushed.refs(pushed.mirror())
 
 
 def test_allowed_branches_pass_beside_refused_ones(project):
@@ -184,12 +190,18 @@ def test_a_branch_that_moved_on_must_be_pulled_first(project):
     assert project.refs()["fix"] == project.commit()
 
 
-def test_a_malformed_commit_is_not_sent_on(project):
-    assert "fsck error" in project.refused("""
-        bad=$(printf 'tree %s\\nauthor x\\n\\nx' $(git rev-parse HEAD^{tree}) |
+@pytest.mark.parametrize("files", [1, 200], ids=["unpacked", "kept-as-a-pack"])
+def test_a_malformed_commit_is_not_sent_on(project, files):
+    assert "fsck error" in project.refused(f"""seq {files} | split -l1; git add .
+        bad=$(printf 'tree %s\\nauthor x\\n\\nx' $(git write-tree) |
               git hash-object -w -t commit --literally --stdin)
         git push origin $bad:refs/heads/bad""")
     assert list(project.refs()) == ["main"]
+
+
+def test_a_push_of_many_objects_arrives(project):
+    project.inside(f"seq 200 | split -l1; git add .\n{FIX}git push")
+    assert project.refs()["fix"] == project.commit()
 
 
 def test_fetch_follows_deletions_and_rewrites(project):
@@ -282,6 +294,17 @@ def test_upstreams_are_set_at_the_end_and_nothing_else(project):
     assert project.outside("git config --local -l").stdout == before + (
         "branch.fix.remote=origin\nbranch.fix.merge=refs/heads/fix\n"
         'branch.a"b.remote=origin\nbranch.a"b.merge=refs/heads/c\n')
+
+
+def test_a_pushed_branch_can_be_pulled_in_the_same_session(project):
+    project.outside("mkdir ~/'a \"[1]'; mv $PWD ~/'a \"[1]'")
+    project.folder = project.folder.replace("/tiles", '/a "[1]/tiles')
+    result = project.inside(f"""{FIX}git push -u origin fix >&2; git reset -q --hard HEAD~
+        git pull -q; test -e one; git config --get-all branch.fix.merge
+        cp -r . /tmp/other
+        git -C /tmp/other switch -qc extra; git -C /tmp/other push -q
+        git -C /tmp/other config branch.fix.merge || git config branch.extra.merge || :""")
+    assert result.stdout == "refs/heads/fix\n" and "-u is not needed" in result.stderr
 
 
 def test_two_sessions_push_at_once(forge):

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from .bed import TESTER, Bed
+from .bed import ROOT, TESTER, Bed
 from .process import Result, Word, wait_for
 
 CANARY = "canary-4f1d9c27b3e85a60"
@@ -16,8 +16,12 @@ EXEC = ("pulsar", "agent", "sandbox", "exec", "--network", "off")
 
 
 class Forge:
-    def __init__(self, bed: Bed) -> None:
+    def __init__(self, bed: Bed, on_disk: bool = False) -> None:
+        """Unless `on_disk`, the tester gets a new home in memory, which is far quicker."""
         self.bed = bed
+        if not on_disk:
+            bed.run("mount", "-t", "tmpfs", "-o", f"uid={TESTER.uid},gid={TESTER.uid},mode=700",
+                    "home", TESTER.home, user=ROOT)
         self._numbers = itertools.count()
         script = bed.write(f"{REMOTES}/server.py", Path(__file__).with_name("forge_server.py"))
         server = bed.spawn("/usr/bin/python3", "-IS", script, REMOTES, CANARY,

@@ -33,4 +33,5 @@ const Command agent_run_command = {
     .run = run,
     .complete = complete_agent_name,
     .wraps_program = true,
+    .offers_program = true,
 };

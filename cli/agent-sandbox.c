@@ -161,6 +161,7 @@ static const Command allow_command = {
     .summary = "Show one more file or folder in the sandbox",
     .example = "pulsar agent sandbox allow ~/.cache/pip --rw",
     .run = run_allow,
+    .takes_files = true,
 };
 
 static const Command wrap_command = {

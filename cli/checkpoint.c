@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/spelling.h"
 #include "system/checkpoint/diff.h"
 #include "system/checkpoint/hold.h"
 #include "system/checkpoint/save.h"
@@ -99,12 +98,10 @@ static const char *why_no_home(const Account *user, bool refused)
 /* Taken for a note, it would save the broken state, and `diff` would then find no change. */
 static bool check_not_a_command(char **words, GError **error)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (const Command *const *child = checkpoint_command.subcommands; *child; child++)
-        g_ptr_array_add(names, (void *)(*child)->name);
     size_t count = g_strv_length(words);
     bool takes_id = count == 2 && g_regex_match_simple("^[0-9]{8}-[0-9]{6}", words[1], 0, 0);
-    const char *meant = count == 1 || takes_id ? spelling_nearest(words[0], names) : NULL;
+    const char *meant =
+        count == 1 || takes_id ? command_meant(&checkpoint_command, words[0]) : NULL;
     if (meant)
         return fail(error, PULSAR_ERROR_USAGE,
                     "did you mean 'pulsar checkpoint %s'? If '%s' is a note, add a word", meant,

@@ -41,14 +41,18 @@ static char *describe(const Command *command)
     return g_string_free(text, false);
 }
 
-static bool fail_unknown_command(const Call *call, const char *typed, GError **error)
+const char *command_meant(const Command *parent, const char *typed)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (const Command *const *child = call->command->subcommands; *child; child++)
+    for (const Command *const *child = parent->subcommands; *child; child++)
         if (!(*child)->hidden)
             g_ptr_array_add(names, (void *)(*child)->name);
+    return spelling_nearest(typed, names);
+}
 
-    const char *meant = spelling_nearest(typed, names);
+static bool fail_unknown_command(const Call *call, const char *typed, GError **error)
+{
+    const char *meant = command_meant(call->command, typed);
     if (meant)
         return fail(error, PULSAR_ERROR_USAGE, "unknown command '%s'; did you mean '%s %s'?", typed,
                     call->path, meant);
@@ -68,7 +72,8 @@ bool call_parse(Call *call, const GOptionEntry *options, int least, int most, GE
     /* Before the options, which belong to the command that was meant. */
     const Command *command = call->command;
     const char *first = call->words[1];
-    if (command->subcommands && most == 0 && first && first[0] != '-')
+    if (command->subcommands && first && first[0] != '-' &&
+        (most == 0 || (command->has_fixed_operands && command_meant(command, first))))
         return fail_unknown_command(call, first, error);
 
     g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);

@@ -31,8 +31,14 @@ struct Command {
     /* The shell offers file names as its operands. */
     bool takes_files;
 
+    /* No operand is like the name of a subcommand, so a word that is must be a slip. */
+    bool has_fixed_operands;
+
     /* Options end at the first operand: the rest is another program's command line. */
     bool wraps_program;
+
+    /* With that, the program is one that complete() offers, not any on PATH. */
+    bool offers_program;
 
     /* For scripts and the build: left out of help, completion and the manual. */
     bool hidden;
@@ -57,6 +63,9 @@ const Command *call_root(const Call *call);
 
 /* The last command that the first of @words name beneath @root; @words moves past them. */
 const Command *command_find(const Command *root, char ***words);
+
+/* The name of the subcommand that @typed is most likely a slip for, or NULL. */
+const char *command_meant(const Command *parent, const char *typed);
 
 /* The GOptionEntry of each option that @command shows, found by running it as far as call_parse().
  * Their arg_data is no longer valid. */

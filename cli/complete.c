@@ -68,7 +68,7 @@ static void offer(const Command *command, char **before, const char *current)
 
     if (open) {
         offer_value(command, open);
-    } else if (command->wraps_program && *current != '-') {
+    } else if (command->wraps_program && !command->offers_program && *current != '-') {
         puts("command 0");
     } else if (command->takes_files && *current != '-') {
         puts("files");

@@ -57,4 +57,5 @@ const Command doctor_command = {
     .run = run,
     .subcommands = (const Command *const[]){&doctor_crashes_command, NULL},
     .complete = complete,
+    .has_fixed_operands = true,
 };

@@ -60,6 +60,8 @@ def complete(request, module_bed, crash):
 
 
 @pytest.mark.parametrize("typed, expected", [
+    ("agent run openc", "agent run opencode"),
+    ("agent sandbox allow som", "agent sandbox allow some.core"),
     ("rep", "report"),
     ("doctor crashes --js", "doctor crashes --json"),
     ("agent default clau", "agent default claude"),

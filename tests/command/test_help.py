@@ -25,6 +25,7 @@ def test_every_command_has_an_example_of_itself(pulsar):
 @pytest.mark.parametrize("typed, meant", [
     ("reprot --crash 1", "report"), ("REPORT", "report"), ("doc", "doctor"), ("ctach", "catch"),
     ("redcat", "redact"), ("agent defualt", "agent default"), ("stauts", "status"),
+    ("doctor crash --all", "doctor crashes"),
 ])
 def test_mistyped_command_gets_a_suggestion(pulsar, typed, meant):
     result = pulsar(*typed.split(), check=False)

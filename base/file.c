@@ -36,8 +36,9 @@ int file_open(const char *path, GError **error)
     }
     /* O_NONBLOCK: a FIFO may have been swapped in since. */
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    /* ENOTDIR says too that there is no such file: a service account's home may be /dev/null. */
     if (fd < 0)
-        fail_errno(error, errno, "cannot read %s", path);
+        fail_errno(error, errno == ENOTDIR ? ENOENT : errno, "cannot read %s", path);
     return fd;
 }
 

@@ -1,6 +1,6 @@
 """The crash triage commands on a machine in a bad state: a clear message, and nothing lost.
 
-The watcher's faults are in test_watcher.py, and damaged journals in test_crash_list.py.
+The watcher's faults are in test_watcher.py.
 """
 
 import os
@@ -97,6 +97,8 @@ def test_bare_environment_is_enough(machine, tiles):
     assert CAUSE in machine.pulsar(*ASK.split(), env=bare).stdout
     assert "café" in machine.pulsar("crashes", "ignore", "add", "café", env=bare).stdout
 
+    assert CAUSE in machine.pulsar("report", "--crash", "latest", env={"HOME": "/dev/null"}).stdout
+
     machine.run("rm", "-r", TESTER.runtime, user=ROOT)
     assert_readers_answer(machine, tiles, bare)
     assert_one_complaint(machine.pulsar(*ASK.split(), env=bare, check=False), "XDG_RUNTIME_DIR")
@@ -109,6 +111,16 @@ def test_damaged_state_costs_no_answer(machine, tiles):
     assert_readers_answer(machine, tiles)
     machine.run("sh", "-c", 'rm "$0" && mkfifo "$0"', ledger)
     assert "tiles" in machine.pulsar("doctor", "crashes").stdout
+
+
+def test_damaged_journal_is_named_by_each_command_that_needs_it(machine):
+    # journald would replace the file that it is still writing.
+    machine.run("journalctl", "--rotate", user=ROOT)
+    [archive] = machine.path("/var/log/journal").glob("*/user-1000@*")
+    os.truncate(archive, 5000)
+    for command in ("report --crash latest", "report --crash tiles", "doctor crashes", ASK):
+        assert_one_complaint(machine.pulsar(*command.split(), check=False), "is damaged")
+    assert "is damaged" in machine.pulsar("report", "--text").stdout
 
 
 @pytest.mark.parametrize("call", ["write", "rename,renameat,renameat2"])

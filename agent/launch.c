@@ -6,7 +6,6 @@
 
 #include "agent/sandbox/session.h"
 #include "agent/unit.h"
-#include "base/error.h"
 
 #define SIGNALLED_STATUS 128
 

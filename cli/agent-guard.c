@@ -4,20 +4,14 @@
 #include "cli/output.h"
 #include "system/guard/guard.h"
 
+static SafeDoc *answer_guard(GError **error)
+{
+    return output_redact(guard_ask_polkit(error), error);
+}
+
 static int run_status(Call *call, GError **error)
 {
-    gboolean json = false;
-    const GOptionEntry options[] = {
-        JSON_OPTION(&json),
-        G_OPTION_ENTRY_NULL,
-    };
-    g_autoptr(SafeDoc) status = call_parse(call, options, 0, 0, error)
-                                    ? output_redact(guard_ask_polkit(error), error)
-                                    : NULL;
-    if (!status)
-        return EXIT_FAILURE;
-    output_doc(status, json ? NULL : guard_render);
-    return EXIT_SUCCESS;
+    return output_answer(call, answer_guard, guard_render, error);
 }
 
 static int turn(Call *call, bool on, GError **error)

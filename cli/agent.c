@@ -23,30 +23,14 @@ SafeDoc *answer_agent_status(GError **error)
     return settings ? output_redact(agent_status_collect(settings), error) : NULL;
 }
 
-static int print_status(Call *call, SafeRenderer renderer, GError **error)
-{
-    gboolean json = false;
-    const GOptionEntry options[] = {
-        JSON_OPTION(&json),
-        G_OPTION_ENTRY_NULL,
-    };
-    if (!call_parse(call, options, 0, 0, error))
-        return EXIT_FAILURE;
-    g_autoptr(SafeDoc) status = answer_agent_status(error);
-    if (!status)
-        return EXIT_FAILURE;
-    output_doc(status, json ? NULL : renderer);
-    return EXIT_SUCCESS;
-}
-
 static int run_status(Call *call, GError **error)
 {
-    return print_status(call, agent_status_render, error);
+    return output_answer(call, answer_agent_status, agent_status_render, error);
 }
 
 static int run_list(Call *call, GError **error)
 {
-    return print_status(call, agent_status_render_list, error);
+    return output_answer(call, answer_agent_status, agent_status_render_list, error);
 }
 
 static int run_default(Call *call, GError **error)

@@ -26,8 +26,8 @@ void complete_sandbox_option(const char *option);
 /* For a command that changes the sandbox's settings: sets @project if that is for @here only. */
 bool sandbox_find_scope(bool here, Project **project, GError **error);
 
-#define NO_SANDBOX_OPTION(flag)                                                                    \
-    {                                                                                              \
-        "no-sandbox", 0, 0, G_OPTION_ARG_NONE, flag, "Run this one session without the sandbox",   \
-            NULL                                                                                   \
-    }
+// clang-format off
+#define NO_SANDBOX_OPTION(flag) \
+    {"no-sandbox", 0, 0, G_OPTION_ARG_NONE, (flag), \
+     "Run this one session without the sandbox", NULL}
+// clang-format on

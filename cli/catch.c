@@ -13,11 +13,6 @@ static void print_report(const SafeDoc *report, void *data)
     (void)fprintf(stderr, "\n%s", safe_text_peek(text));
 }
 
-static void print_warning(const char *message, G_GNUC_UNUSED void *data)
-{
-    output_error("%s", message);
-}
-
 static int run(Call *call, GError **error)
 {
     gboolean json = false;
@@ -38,7 +33,7 @@ static int run(Call *call, GError **error)
     if (!redactor)
         return EXIT_FAILURE;
     return catch_run(call_operands(call), &request, settings,
-                     &(CatchHandlers){print_report, print_warning, &json});
+                     &(CatchHandlers){print_report, output_error, &json});
 }
 
 const Command catch_command = {

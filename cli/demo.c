@@ -72,18 +72,13 @@ static void print_report(const SafeDoc *report, void *data)
     *printed = true;
 }
 
-static void print_warning(const char *message, G_GNUC_UNUSED void *data)
-{
-    output_error("%s", message);
-}
-
 static bool show_caught(char **argv, const ReportRequest *request, const Settings *settings,
                         GError **error)
 {
     bool printed = false;
     limit_cores(false);
     (void)catch_run(argv, request, settings,
-                    &(CatchHandlers){print_report, print_warning, &printed, .keep_output = true});
+                    &(CatchHandlers){print_report, output_error, &printed, .keep_output = true});
     return printed || fail(error, PULSAR_ERROR_FAILED, "the sample program gave no report");
 }
 

@@ -4,7 +4,6 @@
 #include "system/doctor.h"
 #include "system/flatpak.h"
 #include "system/graphics.h"
-#include "system/layout.h"
 #include "system/manifest.h"
 #include "system/units.h"
 

@@ -78,8 +78,7 @@ static GArray *split_lines(const char *text)
     const char *key = NULL;
     Open open = {0};
     for (char **each = texts; *each; each++) {
-        const char *start = *each;
-        start = typed_skip_mark(start);
+        const char *start = typed_skip_mark(*each);
         start += strspn(start, " \t\r");
         Line line = {.text = g_strdup(*each)};
         if (is_open(&open)) {

@@ -36,15 +36,6 @@ typedef struct {
 
 static volatile pid_t forward_to;
 
-static void G_GNUC_PRINTF(2, 3) warn(const Catch *catch, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    catch->handlers->warn(message, catch->handlers->data);
-}
-
 static void report(Catch *catch, Findings findings)
 {
     size_t most = report_lines_to_read(catch->request, findings.evidence);
@@ -58,7 +49,7 @@ static void report(Catch *catch, Findings findings)
     if (doc)
         catch->handlers->report(doc, catch->handlers->data);
     else
-        warn(catch, "%s", error->message);
+        catch->handlers->warn("%s", error->message);
 }
 
 /* Wrappers such as cargo and make end themselves with the signal that ended their child. */
@@ -95,8 +86,8 @@ static void on_denied_privileges(const char *path, void *data)
 {
     Catch *catch = data;
     if (!catch->warned_of_privileges)
-        warn(catch, "%s gains no privileges while it is watched; run 'pulsar catch' inside it",
-             path);
+        catch->handlers->warn(
+            "%s gains no privileges while it is watched; run 'pulsar catch' inside it", path);
     catch->warned_of_privileges = true;
 }
 
@@ -178,11 +169,11 @@ static int supervise(Catch *catch, char **argv, int channel)
 
     int number = 0;
     if (recv(channel, &number, sizeof number, MSG_DONTWAIT) == sizeof number)
-        warn(catch, "cannot run %s: %s", argv[0], g_strerror(number));
+        catch->handlers->warn("cannot run %s: %s", argv[0], g_strerror(number));
     if (WIFSIGNALED(status) && signal_dumps_core(WTERMSIG(status)) && !catch->child_seen)
         report_unseen(catch, argv, WTERMSIG(status), untraced);
     if (catch->crashes > MOST_REPORTS)
-        warn(catch, "%u more processes crashed", catch->crashes - MOST_REPORTS);
+        catch->handlers->warn("%u more processes crashed", catch->crashes - MOST_REPORTS);
     return WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
@@ -205,7 +196,7 @@ int catch_run(char **argv, const ReportRequest *request, const Settings *setting
     g_auto(Fd) ours = ends[0];
     g_auto(Fd) theirs G_GNUC_UNUSED = ends[1];
     if (catch.child < 0) {
-        warn(&catch, "cannot start %s: %s", argv[0], g_strerror(errno));
+        handlers->warn("cannot start %s: %s", argv[0], g_strerror(errno));
         return EXIT_CANNOT_RUN;
     }
     return supervise(&catch, argv, ours);

@@ -6,7 +6,7 @@
 
 typedef struct {
     void (*report)(const SafeDoc *report, void *data);
-    void (*warn)(const char *message, void *data);
+    void (*warn)(const char *format, ...) G_GNUC_PRINTF(1, 2);
     void *data;
     bool keep_output; /* for the report alone: do not pass it on */
 } CatchHandlers;

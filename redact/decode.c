@@ -6,7 +6,7 @@
 /* Reads the sequence at the start of @text. Returns its size, or 0 if there is none. */
 typedef size_t (*Reader)(Slice text, GString *meaning);
 
-Decoded *decoded_new(void)
+static Decoded *decoded_new(void)
 {
     Decoded *decoded = g_new(Decoded, 1);
     decoded->text = g_string_new(NULL);
@@ -21,7 +21,7 @@ void decoded_free(Decoded *decoded)
     g_free(decoded);
 }
 
-void decoded_append(Decoded *decoded, char byte, Slice origin)
+static void decoded_append(Decoded *decoded, char byte, Slice origin)
 {
     g_string_append_c(decoded->text, byte);
     g_array_append_val(decoded->origins, origin);

@@ -10,11 +10,8 @@ typedef struct {
     GArray *origins; /* a Slice of the original for each byte */
 } Decoded;
 
-Decoded *decoded_new(void);
 void decoded_free(Decoded *decoded);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoded, decoded_free)
-
-void decoded_append(Decoded *decoded, char byte, Slice origin);
 
 /* Where @place, a non-empty part of the decoded text, came from. */
 Slice decoded_origin(const Decoded *decoded, Slice place);

@@ -1,5 +1,4 @@
 #include "redact/rules.h"
-#include "redact/shape.h"
 #include "redact/value.h"
 #include "redact/vocabulary.h"
 
@@ -60,10 +59,8 @@ static bool is_network(Scan *scan, Slice name)
 
 static bool is_named_network(Scan *scan, Slice name)
 {
-    for (Slice rest = name, word; slice_split(&rest, ' ', &word);)
-        if (vocabulary_is_prose(word))
-            return false;
-    return is_network(scan, name) && !slice_in(name, "bss bssid ssid");
+    return is_network(scan, name) && !vocabulary_has_prose(name) &&
+           !slice_in(name, "bss bssid ssid");
 }
 
 const Rule identifier_rules[] = {
@@ -141,7 +138,7 @@ const Rule identifier_rules[] = {
      "(?i:S/?N|service tag)[:= ]{1,3}((?=[A-Z-]*\\d)[A-Z\\d-]{7,}+)", .masks = "S/N: «WD-WX1{9U}»",
      .spares = "S/N ratio 12 dB"},
     {"host on a local network", KIND_HOST,
-     "host |hostname |server |from |to |://|resolve |for |via |ping |with |lookup |peer ",
+     "host |hostname |server |from |to |://|resolve |for |via |ping |lookup |peer ",
      "(?i)(?:\\w{1,40} [\"']?|://)([a-z][a-z\\d-]{1,62})\\.(?:local|lan|home|fritz\\.box|localdomain|"
      "home\\.arpa|[\\w-]+\\.ts\\.net)\\b(?![./-]\\w*\\.|\\()",
      .masks = "connecting to «adas-mac».local:22", .spares = "reading from rc.local",
@@ -288,9 +285,10 @@ const Rule identifier_rules[] = {
      ")",
      .masks = "/run/screen/S-«ada»/12.pts", .spares = "/run/sudo/ts/0", .accepts = value_is_person,
      .reach = SCOPE_PATH},
-    {"account in a Windows domain", KIND_USER, "for |of |user |as ",
-     "\\w{2,4} [\"']?(?!HK)[A-Z][A-Z\\d-]{1,14}\\\\{1,2}([a-z][\\w.-]{2,30}+)(?!\\\\)",
-     .masks = "lookup of CORP\\«ada» failed", .spares = "copy of HKLM\\software",
+    {"account in a Windows domain", KIND_USER,
+     "lookup of |failure for |failed for |user |login |logon |account ",
+     "\\w{4,7} (?:of |for |as )?[\"']?(?!HK)[A-Z][A-Z\\d-]{1,14}\\\\{1,2}([a-z][\\w.-]{2,30}+)(?!\\\\)",
+     .masks = "lookup of CORP\\«ada» failed", .spares = "lookup of HKLM\\software",
      .accepts = value_is_person},
     {"account that is looked up", KIND_USER, "getpwnam|id: |user |LOGIN |?u=|&u=|player ",
      "getpwnam(?:_r)?\\(\"?(" LOGIN ")(?:\"|\\) fail)|id: \\W{1,3}(" LOGIN

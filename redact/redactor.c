@@ -19,6 +19,12 @@ static void learn_real_name(Redactor *redactor, Slice name)
         known_add_name(redactor->known, KIND_USER, part);
 }
 
+static void learn_value(Redactor *redactor, const char *value)
+{
+    known_add_exact(redactor->known, KIND_SECRET, slice_of(value));
+    known_add_secret(redactor->known, slice_of(value), SCOPE_CODE);
+}
+
 static bool learn_setting(Redactor *redactor, const Setting *setting, GError **error)
 {
     Slice value = slice_of(setting->value);
@@ -30,8 +36,15 @@ static bool learn_setting(Redactor *redactor, const Setting *setting, GError **e
         return fail(error, PULSAR_ERROR_INVALID,
                     "a value needs %d characters or more; use a pattern for a shorter one",
                     LITERAL_SHORTEST);
-    known_add_exact(redactor->known, KIND_SECRET, value);
-    known_add_secret(redactor->known, value, SCOPE_CODE);
+    learn_value(redactor, setting->value);
+    /* An accented letter can be one character or two. */
+    static const GNormalizeMode forms[] = {G_NORMALIZE_NFC, G_NORMALIZE_NFD};
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        g_autofree char *spelling = g_utf8_normalize(setting->value, -1, forms[i]);
+        if (spelling && strlen(spelling) >= LITERAL_SHORTEST &&
+            !g_str_equal(spelling, setting->value))
+            learn_value(redactor, spelling);
+    }
     return true;
 }
 

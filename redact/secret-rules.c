@@ -85,10 +85,7 @@ static bool is_no_group(Scan *scan, Slice value)
 
 static bool is_no_message(G_GNUC_UNUSED Scan *scan, Slice text)
 {
-    for (Slice word; slice_split(&text, ' ', &word);)
-        if (vocabulary_is_prose(word))
-            return false;
-    return true;
+    return !vocabulary_has_prose(text);
 }
 
 static bool is_opaque(G_GNUC_UNUSED Scan *scan, Slice value)
@@ -253,8 +250,8 @@ const Rule secret_rules[] = {
      .masks = "get(url, auth=('app', '«letmein»'))", .spares = "login(user, password)",
      .accepts = value_is_literal},
     {"user and password", KIND_SECRET,
-     "credentials|creds|userpwd|login |auth |auth=|auth: |user=|with | as ",
-     "(?i)(?:(?!with| )\\w{1,40}|(?<=ating |ate )with|(?<=ting|ted|in) as)[\"']?[:= ]{1,3}[\"']?"
+     "credentials|creds|userpwd|login |auth |auth=|auth: |user=|authenticating with|connecting as|connected as",
+     "(?i)\\w{1,40}(?: with| as)?[\"']?[:= ]{1,3}[\"']?"
      "[\\w.@-]{2,64}[:/]([^\\s\"':/,;)]{6,200}+)(?![:/])",
      .masks = "login app:«Tr0ub4dor» was refused", .spares = "login app:session_2",
      .accepts = value_is_unlike_a_name},

@@ -123,6 +123,14 @@ bool vocabulary_is_prose(Slice word)
            is_inflected(word);
 }
 
+bool vocabulary_has_prose(Slice words)
+{
+    for (Slice word; slice_split(&words, ' ', &word);)
+        if (vocabulary_is_prose(word))
+            return true;
+    return false;
+}
+
 bool vocabulary_is_system_account(Slice name)
 {
     return slice_in(name, system_accounts) || slice_starts_with(name, "systemd-") ||

@@ -9,6 +9,7 @@ bool vocabulary_is_state(Slice word);
 
 /* A word of ordinary messages and source code. */
 bool vocabulary_is_prose(Slice word);
+bool vocabulary_has_prose(Slice words);
 
 /* An account that every machine has, such as root. */
 bool vocabulary_is_system_account(Slice name);

@@ -91,6 +91,12 @@ def test_users_patterns_and_values_are_masked(redact, configure):
         "<secret-1> ACME-12 <secret-2> nightxjar <secret-3> <secret-4>")
 
 
+@pytest.mark.parametrize("value", ["caf\u00e9", "cafe\u0301"])
+def test_users_value_is_masked_however_its_accents_are_composed(redact, configure, value):
+    configure(f"[redact]\nvalue = {value}\n")
+    assert re.fullmatch(r"<secret-\d> <secret-\d>", redact("caf\u00e9 cafe\u0301"))
+
+
 @pytest.mark.parametrize("line, cause", [
     ("pattern = nightjar(", "bad pattern"),
     ("value = nj", "3 characters"),

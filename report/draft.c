@@ -12,12 +12,6 @@
 #include "report/last-words.h"
 #include "report/signal-code.h"
 
-static void set_taken_text(json_t *object, const char *key, char *text)
-{
-    json_set_text(object, key, text);
-    g_free(text);
-}
-
 static void set_or_null(json_t *object, const char *key, json_t *value)
 {
     json_object_set(object, key, value ? value : json_null());
@@ -38,7 +32,7 @@ static json_t *draft_fault(const json_t *evidence)
     int number = (int)json_get_int(found, "number");
     const json_t *instruction = json_object_get(found, "instruction");
     json_t *fault = json_object();
-    set_taken_text(fault, "signal", format_signal(number));
+    json_take_text(fault, "signal", format_signal(number));
     json_set_text(fault, "code", signal_code_name(number, (int)json_get_int(found, "code")));
     json_object_set_new(fault, "address", address_new(json_object_get(found, "address")));
     json_set_text(fault, "instruction", json_get_text(instruction, "text"));
@@ -151,8 +145,8 @@ static json_t *draft_identity(const Crash *crash)
     json_set_text(draft, "executable", crash->executable);
     json_set_int(draft, "pid", crash->pid);
     json_set_text(draft, "host", crash->foreign ? crash->hostname : NULL);
-    set_taken_text(draft, "signal", format_signal(crash->signal));
-    set_taken_text(draft, "time", crash->time ? format_time(crash->time) : NULL);
+    json_take_text(draft, "signal", format_signal(crash->signal));
+    json_take_text(draft, "time", crash->time ? format_time(crash->time) : NULL);
     json_set_text(draft, "unit", crash->unit);
     json_object_set_new(draft, "command_line",
                         crash->arguments && *crash->arguments
@@ -177,7 +171,7 @@ json_t *draft_crash(const Findings *findings, size_t most_lines)
     json_object_set_new(draft, "cause", draft_cause(findings, message));
     json_set_text(draft, "message", message);
     set_or_null(draft, "culprit", draft_culprit(stack, json_object_get(draft, "cause"), message));
-    set_taken_text(draft, "signature", signature_of(crash, json_object_get(evidence, "stack")));
+    json_take_text(draft, "signature", signature_of(crash, json_object_get(evidence, "stack")));
     set_or_null(draft, "history", history);
     json_object_set_new(draft, "fault", draft_fault(evidence));
     json_object_set(draft, "stack", stack);

@@ -114,13 +114,12 @@ def test_damaged_state_costs_no_answer(machine, tiles):
 
 
 def test_damaged_journal_is_named_by_each_command_that_needs_it(machine):
-    # journald would replace the file that it is still writing.
-    machine.run("journalctl", "--rotate", user=ROOT)
-    [archive] = machine.path("/var/log/journal").glob("*/user-1000@*")
-    os.truncate(archive, 5000)
-    for command in ("report --crash latest", "report --crash tiles", "doctor crashes", ASK):
-        assert_one_complaint(machine.pulsar(*command.split(), check=False), "is damaged")
-    assert "is damaged" in machine.pulsar("report", "--text").stdout
+    [journal] = machine.path("/var/log/journal").glob("*/user-1000.journal")
+    with machine.journal_paused():  # or journald would replace the file
+        os.truncate(journal, 5000)
+        for command in ("report --crash latest", "report --crash tiles", "doctor crashes", ASK):
+            assert_one_complaint(machine.pulsar(*command.split(), check=False), "is damaged")
+        assert "is damaged" in machine.pulsar("report", "--text").stdout
 
 
 @pytest.mark.parametrize("call", ["write", "rename,renameat,renameat2"])

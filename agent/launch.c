@@ -6,8 +6,7 @@
 
 #include "agent/sandbox/session.h"
 #include "agent/unit.h"
-
-#define SIGNALLED_STATUS 128
+#include "base/run.h"
 
 static void restore_signals(void *mask)
 {
@@ -29,8 +28,7 @@ static int wait_for(pid_t pid, const sigset_t *blocked)
                 (void)kill(pid, signal.si_signo);
         } else if (waitpid(pid, &status, WNOHANG | WUNTRACED) == pid) {
             if (!WIFSTOPPED(status))
-                return WIFEXITED(status) ? WEXITSTATUS(status)
-                                         : SIGNALLED_STATUS + WTERMSIG(status);
+                return run_shell_status(status);
             (void)raise(SIGTSTP);
             (void)kill(pid, SIGCONT);
         }

@@ -12,6 +12,7 @@
 #include "base/file.h"
 
 #define OUTPUT_LIMIT ((size_t)64 * 1024 * 1024)
+#define SIGNALLED_STATUS 128
 
 static char *read_back(int fd, GError **error)
 {
@@ -30,6 +31,12 @@ char *run_last_line(int fd)
     g_autofree char *said = read_back(fd, NULL);
     const char *last = said ? strrchr(g_strchomp(said), '\n') : NULL;
     return g_strdup(last ? last + 1 : said ? said : "");
+}
+
+int run_shell_status(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? SIGNALLED_STATUS + WTERMSIG(wait_status)
+                                    : WEXITSTATUS(wait_status);
 }
 
 static bool wait_or_kill(pid_t pid, int timeout_ms, int *wait_status)

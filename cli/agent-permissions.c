@@ -12,15 +12,6 @@ static bool check_outside(GError **error)
            fail(error, PULSAR_ERROR_DENIED, "only the user can do this, outside the sandbox");
 }
 
-static bool parse_json_option(Call *call, gboolean *json, GError **error)
-{
-    const GOptionEntry options[] = {
-        JSON_OPTION(json),
-        G_OPTION_ENTRY_NULL,
-    };
-    return call_parse(call, options, 0, 0, error);
-}
-
 /* Not redacted: the user must see just what would run. */
 static int print_json(const char *key, json_t *list)
 {
@@ -61,7 +52,7 @@ static int run_answer(Call *call, GError **error)
         [VERDICT_ALWAYS] = "Allowed from now on. See 'pulsar agent permissions list'.",
     };
     gboolean json = false;
-    if (!parse_json_option(call, &json, error) || !check_outside(error))
+    if (!call_parse_json(call, &json, 0, error) || !check_outside(error))
         return EXIT_FAILURE;
     g_autoptr(json_t) waiting = approvals_waiting();
     if (json)
@@ -87,7 +78,7 @@ static char *find_store(GError **error)
 static int run_list(Call *call, GError **error)
 {
     gboolean json = false;
-    g_autofree char *store = parse_json_option(call, &json, error) ? find_store(error) : NULL;
+    g_autofree char *store = call_parse_json(call, &json, 0, error) ? find_store(error) : NULL;
     g_auto(GStrv) rules = store ? permits_list(store, error) : NULL;
     if (!rules)
         return EXIT_FAILURE;

@@ -33,11 +33,7 @@ static bool print_status(bool json, GError **error)
 static int run_status(Call *call, GError **error)
 {
     gboolean json = false;
-    const GOptionEntry options[] = {
-        JSON_OPTION(&json),
-        G_OPTION_ENTRY_NULL,
-    };
-    return call_parse(call, options, 0, 0, error) && print_status(json, error) ? EXIT_SUCCESS
+    return call_parse_json(call, &json, 0, error) && print_status(json, error) ? EXIT_SUCCESS
                                                                                : EXIT_FAILURE;
 }
 

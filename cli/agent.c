@@ -36,11 +36,7 @@ static int run_list(Call *call, GError **error)
 static int run_default(Call *call, GError **error)
 {
     gboolean json = false;
-    const GOptionEntry options[] = {
-        JSON_OPTION(&json),
-        G_OPTION_ENTRY_NULL,
-    };
-    if (!call_parse(call, options, 0, 1, error))
+    if (!call_parse_json(call, &json, 1, error))
         return EXIT_FAILURE;
 
     const char *name = call_operands(call)[0];

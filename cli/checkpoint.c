@@ -174,11 +174,7 @@ static void render_list(GString *out, const json_t *list)
 /* Parses a command that has only --json, and opens the store. */
 static int begin_question(Call *call, int most, gboolean *json, GError **error)
 {
-    const GOptionEntry options[] = {
-        JSON_OPTION(json),
-        G_OPTION_ENTRY_NULL,
-    };
-    return call_parse(call, options, 0, most, error) ? checkpoint_open_store(error) : -1;
+    return call_parse_json(call, json, most, error) ? checkpoint_open_store(error) : -1;
 }
 
 static int run_list(Call *call, GError **error)

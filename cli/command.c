@@ -100,6 +100,12 @@ bool call_parse(Call *call, const GOptionEntry *options, int least, int most, GE
     return true;
 }
 
+bool call_parse_json(Call *call, gboolean *json, int most, GError **error)
+{
+    const GOptionEntry options[] = {JSON_OPTION(json), G_OPTION_ENTRY_NULL};
+    return call_parse(call, options, 0, most, error);
+}
+
 char **call_operands(const Call *call)
 {
     /* GLib leaves "--" in when an option-like word follows it. */

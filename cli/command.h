@@ -55,6 +55,9 @@ struct Command {
  * G_OPTION_ARG_FILENAME, which takes any bytes in any locale. On false, return EXIT_FAILURE. */
 bool call_parse(Call *call, const GOptionEntry *options, int least, int most, GError **error);
 
+/* The same for a command whose one option is --json, and which needs no operand. */
+bool call_parse_json(Call *call, gboolean *json, int most, GError **error);
+
 /* What was left, ended by NULL. */
 char **call_operands(const Call *call);
 

@@ -21,11 +21,7 @@ static void print_json(char **patterns)
 static int run_list(Call *call, GError **error)
 {
     gboolean json = false;
-    const GOptionEntry options[] = {
-        JSON_OPTION(&json),
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(GStrv) patterns = call_parse(call, options, 0, 0, error) ? ignore_load(error) : NULL;
+    g_auto(GStrv) patterns = call_parse_json(call, &json, 0, error) ? ignore_load(error) : NULL;
     if (!patterns)
         return EXIT_FAILURE;
     (json ? print_json : print_patterns)(patterns);

@@ -26,11 +26,7 @@ SafeDoc *answer_doctor(const char *const *ids, GError **error)
 static int run(Call *call, GError **error)
 {
     gboolean json = false;
-    const GOptionEntry options[] = {
-        JSON_OPTION(&json),
-        G_OPTION_ENTRY_NULL,
-    };
-    if (!call_parse(call, options, 0, CALL_ANY_NUMBER, error))
+    if (!call_parse_json(call, &json, CALL_ANY_NUMBER, error))
         return EXIT_FAILURE;
 
     g_autoptr(SafeDoc) doc = answer_doctor((const char *const *)call_operands(call), error);

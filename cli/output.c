@@ -49,11 +49,7 @@ int output_answer(Call *call, SafeDoc *(*answer)(GError **error), SafeRenderer r
                   GError **error)
 {
     gboolean json = false;
-    const GOptionEntry options[] = {
-        JSON_OPTION(&json),
-        G_OPTION_ENTRY_NULL,
-    };
-    g_autoptr(SafeDoc) doc = call_parse(call, options, 0, 0, error) ? answer(error) : NULL;
+    g_autoptr(SafeDoc) doc = call_parse_json(call, &json, 0, error) ? answer(error) : NULL;
     if (!doc)
         return EXIT_FAILURE;
     output_doc(doc, json ? NULL : renderer);

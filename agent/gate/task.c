@@ -10,11 +10,11 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/run.h"
 
 #define OUTPUT_LIMIT ((off_t)128 * 1024 * 1024)
 #define COMPLAINT_LIMIT ((off_t)1024 * 1024)
 #define GRACE_MS 2000
-#define SIGNALLED_STATUS 128
 
 struct Task {
     char *name;
@@ -80,7 +80,7 @@ static void reap(Task *task)
 {
     int status = 0;
     (void)TEMP_FAILURE_RETRY(waitpid(task->pid, &status, 0));
-    task->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED_STATUS + WTERMSIG(status);
+    task->status = run_shell_status(status);
     task->pid = 0;
 }
 

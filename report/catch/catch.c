@@ -9,12 +9,12 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/run.h"
 #include "report/catch/relay.h"
 #include "report/catch/trace.h"
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
-#define EXIT_SIGNALLED 128
 
 /* A test suite may crash hundreds of processes. The command's own crash is always reported. */
 #define MOST_REPORTS 5
@@ -174,7 +174,7 @@ static int supervise(Catch *catch, char **argv, int channel)
         report_unseen(catch, argv, WTERMSIG(status), untraced);
     if (catch->crashes > MOST_REPORTS)
         catch->handlers->warn("%u more processes crashed", catch->crashes - MOST_REPORTS);
-    return WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+    return run_shell_status(status);
 }
 
 int catch_run(char **argv, const ReportRequest *request, const Settings *settings,

@@ -16,13 +16,21 @@ void complete_sandbox_option(const char *option)
         output_line("open\noff");
 }
 
-static bool print_status(bool json, GError **error)
+static json_t *describe_policy(GError **error)
 {
+    json_t *inside = json_load_file(SANDBOX_POLICY, 0, NULL);
+    if (inside)
+        return inside;
     g_autoptr(Project) project = project_find(NULL, error);
     g_autoptr(Policy) policy = project ? policy_load(project, error) : NULL;
-    if (!policy)
+    return policy ? policy_describe(policy, project) : NULL;
+}
+
+static bool print_status(bool json, GError **error)
+{
+    g_autoptr(json_t) status = describe_policy(error);
+    if (!status)
         return false;
-    g_autoptr(json_t) status = policy_describe(policy, project);
     json_set_bool(status, "wrap", wrap_is_on());
     json_set_bool(status, "inside", g_getenv(SANDBOX_VARIABLE));
     g_autoptr(SafeDoc) doc = escape_document(status);

@@ -64,7 +64,9 @@ const char *beneath_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-Fd beneath_open_parent(Fd top, const char *path, bool make)
+/* Opens the folder that holds @path, or returns -1 with errno. With @make, folders on the way are
+ * made usable, or created in place of whatever is there. */
+static Fd open_parent(Fd top, const char *path, bool make)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     Fd folder = fcntl(top, F_DUPFD_CLOEXEC, 0);
@@ -83,7 +85,7 @@ Fd beneath_open_parent(Fd top, const char *path, bool make)
 
 char *beneath_set_aside(Fd top, const char *path)
 {
-    g_auto(Fd) folder = beneath_open_parent(top, path, false);
+    g_auto(Fd) folder = open_parent(top, path, false);
     if (folder < 0)
         return NULL;
     mode_t mode = unlock(folder);
@@ -97,13 +99,13 @@ char *beneath_set_aside(Fd top, const char *path)
 
 bool beneath_make(Fd top, const char *path, bool folder)
 {
-    g_auto(Fd) parent = beneath_open_parent(top, path, true);
+    g_auto(Fd) parent = open_parent(top, path, true);
     return parent >= 0 && make_in(parent, beneath_name(path), folder ? S_IFDIR : S_IFREG);
 }
 
 GBytes *beneath_read(Fd top, const char *path, size_t limit)
 {
-    g_auto(Fd) folder = beneath_open_parent(top, path, false);
+    g_auto(Fd) folder = open_parent(top, path, false);
     g_auto(Fd) file = openat(folder, beneath_name(path), OPEN_PLACE);
     struct stat status;
     if (fstat(file, &status) < 0 || !S_ISREG(status.st_mode))
@@ -116,7 +118,7 @@ GBytes *beneath_read(Fd top, const char *path, size_t limit)
 
 bool beneath_write(Fd top, const char *path, GBytes *bytes, mode_t mode)
 {
-    g_auto(Fd) folder = beneath_open_parent(top, path, true);
+    g_auto(Fd) folder = open_parent(top, path, true);
     g_autofree char *draft = g_strdup_printf(".pulsar-%08x", g_random_int());
     g_auto(Fd) file = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
@@ -133,7 +135,7 @@ bool beneath_write(Fd top, const char *path, GBytes *bytes, mode_t mode)
 
 void beneath_remove(Fd top, const char *path)
 {
-    g_auto(Fd) folder = beneath_open_parent(top, path, false);
+    g_auto(Fd) folder = open_parent(top, path, false);
     if (unlinkat(folder, beneath_name(path), 0) < 0)
         (void)unlinkat(folder, beneath_name(path), AT_REMOVEDIR);
 }

@@ -1,12 +1,8 @@
 #pragma once
 
-/* Paths in a folder that a sandbox has written. No symlink found there is followed. */
+/* Paths relative to @top, a folder that a sandbox has written. No symlink there is followed. */
 
 #include "base/file.h"
-
-/* Opens the folder that holds @path, which is relative to @top, or returns -1 with errno. With
- * @make, folders on the way are made usable, or created in place of whatever is there. */
-Fd beneath_open_parent(Fd top, const char *path, bool make);
 
 /* The last part of @path. */
 const char *beneath_name(const char *path);

@@ -11,6 +11,9 @@
 #define SANDBOX_FOLDER "/run/pulsar"
 #define SANDBOX_BIN SANDBOX_FOLDER "/bin"
 
+/* Inside: the JSON of policy_describe(). */
+#define SANDBOX_POLICY SANDBOX_FOLDER "/policy.json"
+
 /* Set to 1 inside. */
 #define SANDBOX_VARIABLE "PULSAR_SANDBOX"
 

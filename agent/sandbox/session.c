@@ -9,7 +9,7 @@
 #include "agent/sandbox/parts.h"
 #include "agent/sandbox/view.h"
 #include "agent/sandbox/watch.h"
-#include "base/error.h"
+#include "redact/redactor.h"
 
 #define GIT_CONFIG SANDBOX_FOLDER "/gitconfig"
 
@@ -37,10 +37,25 @@ static bool is_online(const Sandbox *sandbox)
     return sandbox->policy->value[POLICY_NETWORK] == NETWORK_OPEN;
 }
 
+/* The files that the settings came from are not seen inside. */
+static void add_policy(Sandbox *sandbox)
+{
+    Policy policy = *sandbox->policy;
+    if (!policy.value[POLICY_ENABLED]) {
+        policy.value[POLICY_ENABLED] = true;
+        policy.layer[POLICY_ENABLED] = LAYER_OPTION;
+    }
+    g_autoptr(json_t) description = policy_describe(&policy, sandbox->project);
+    g_autoptr(SafeDoc) doc = escape_document(description);
+    g_autofree char *text = json_dumps(safe_doc_peek(doc), 0);
+    sandbox_mount(sandbox, MOUNT_TEXT, text, SANDBOX_POLICY);
+}
+
 /* Lists all that is inside but the project. Makes the first of @argv a path inside. */
 static bool furnish(Sandbox *sandbox, char **argv, const char *report, GError **error)
 {
     view_add_system(sandbox);
+    add_policy(sandbox);
     if (is_online(sandbox))
         network_add_resolver(sandbox);
     if (sandbox->agent) {

@@ -9,9 +9,11 @@
 #include "base/paths.h"
 
 #define MOST_LINKS 40
+#define ACCOUNTS_FILE "/etc/passwd"
+#define ACCOUNTS_LIMIT ((size_t)16 * 1024 * 1024)
 #define SHEBANG_LIMIT 256
 
-/* Of /var, only what describes the installed software. */
+/* Of /var, only what describes the installed software, and openSUSE's certificates. */
 static const char *const system_folders[] = {
     "/usr",          "/etc",
     "/opt",          "/sys",
@@ -21,7 +23,7 @@ static const char *const system_folders[] = {
     "/nix/store",    "/var/opt",
     "/var/usrlocal", "/var/lib/alternatives",
     "/var/lib/dpkg", "/var/lib/pacman",
-    "/var/lib/rpm",
+    "/var/lib/rpm",  "/var/lib/ca-certificates",
 };
 
 static const char *const harmless_variables[] = {
@@ -125,6 +127,20 @@ static void add_pulsar(Sandbox *sandbox)
     }
 }
 
+/* The services that know an account from LDAP or systemd-homed are out of reach inside. */
+static void add_account(Sandbox *sandbox)
+{
+    g_autofree char *accounts = file_read(ACCOUNTS_FILE, ACCOUNTS_LIMIT, NULL, NULL);
+    g_autofree char *listed = g_strdup_printf("(?m)^[^:\n]*:[^:\n]*:%u:", getuid());
+    if (!accounts || g_regex_match_simple(listed, accounts, G_REGEX_RAW, 0))
+        return;
+    g_autofree char *text =
+        g_strdup_printf("%s:x:%u:%u::%s:%s\n%s", g_get_user_name(), getuid(), getgid(),
+                        g_get_home_dir(), g_getenv("SHELL") ?: "/bin/sh", accounts);
+    g_autofree char *real = path_resolve(ACCOUNTS_FILE);
+    sandbox_mount(sandbox, MOUNT_TEXT, text, real);
+}
+
 /* Each mount costs bubblewrap a reading of the whole mount table. */
 static bool has_entries(const char *folder)
 {
@@ -154,6 +170,7 @@ void view_add_system(Sandbox *sandbox)
 
     add_environment(sandbox);
     sandbox_setenv(sandbox, "XDG_RUNTIME_DIR", runtime);
+    add_account(sandbox);
     add_pulsar(sandbox);
 }
 

@@ -64,6 +64,15 @@ def test_button_hands_the_report_to_the_agent(bed, session):
     assert bed.run("pgrep", "-x", "claude").stdout
 
 
+def test_click_starts_the_agent_in_the_sandbox_with_its_report(bed, session):
+    bed.pulsar("agent", "sandbox", "on", "--network", "off")
+    crash = session.crash("tiles")
+    session.titles(1)
+    session.desktop.click("Ask Claude Code")
+    assert "Claude Code is in a sandbox" in wait_for_screen(session, f"pid {crash.pid}")
+    assert not session.asked()  # it wrote that in a home of its own
+
+
 @pytest.mark.parametrize("answer", ["y", ""])
 def test_click_on_the_body_asks_before_sending(bed, session, answer):
     crash = session.crash("tiles")

@@ -118,6 +118,22 @@ def test_pulsar_its_guide_and_another_sandbox_work_inside(work):
     assert "from inside" in work.inside("pulsar agent sandbox off", check=False).stderr
 
 
+def test_status_inside_is_that_of_the_session(work):
+    settings = work.inside("pulsar agent sandbox --json", "--mode", "read-only").json()["settings"]
+    assert [settings[key]["value"] for key in ("enabled", "mode", "network")] == [
+        "on", "read-only", "off"]
+
+
+def test_account_that_is_not_in_the_passwd_file_has_a_name(work):
+    accounts = work.bed.path("/etc/passwd")
+    usual = accounts.read_text()
+    accounts.write_text("root:x:0:0::/root:/bin/sh\n")
+    try:
+        assert work.home in work.inside("getent passwd $(whoami)").stdout
+    finally:
+        accounts.write_text(usual)
+
+
 @pytest.mark.parametrize("folder, reason", [
     ("~", "the whole home folder"), ("~/..", "the whole home folder"),
     ("~/.config", "Pulsar's settings")])

@@ -58,7 +58,7 @@ def test_run_without_the_sandbox_still_sweeps_after_a_kill(work):
 
 
 @pytest.mark.parametrize("flags", [[], ["--clicked"]])
-def test_crash_hand_off_sees_its_report_and_no_other(work, flags):
+def test_crash_hand_off_sees_its_report_and_one_folder(work, flags):
     victim = compile_victim("int main(void) { return *(volatile int *)0; }", name="tiles")
     other, crash = work.bed.crash(victim), work.bed.crash(victim)
     work.write("~/.local/bin/claude", "#!/bin/sh\ncat $(echo \"$1\" | grep -o '/run[^ ]*txt')\n"

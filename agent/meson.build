@@ -64,6 +64,7 @@ agent_sources = files(
   'sandbox/path.c',
   'sandbox/policy.c',
   'sandbox/project.c',
+  'sandbox/pty.c',
   'sandbox/sandbox.c',
   'sandbox/search.c',
   'sandbox/session.c',

@@ -1,6 +1,8 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/gate.h"
@@ -44,8 +46,17 @@ static const Command pulsar_command = {
     .subcommands = commands,
 };
 
+/* A file opened in the place of a closed one would be handed to children, and into a sandbox. */
+static void fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)open("/dev/null", O_RDONLY);
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
+    fill_standard_descriptors();
     /* Only the character set: reports read the same in every language. */
     (void)setlocale(LC_CTYPE, "C.UTF-8");
 

@@ -1,12 +1,12 @@
 #include "agent/sandbox/bubblewrap.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agent/sandbox/init/wire.h"
 #include "base/error.h"
 #include "base/paths.h"
 #include "base/run.h"
@@ -97,19 +97,22 @@ static bool spawn(Bubblewrap *bubblewrap, const Sandbox *sandbox, char **argv, c
     g_autoptr(GArray) targets = g_array_new(false, false, sizeof(int));
     Arguments arguments = {builder, sources, targets};
     pass_fd(&arguments, ends[1]);
-    pass_fd(&arguments, dup(STDERR_FILENO));
+    const Pty *pty = bubblewrap->pty;
+    pass_fd(&arguments, dup(pty_stand_in(pty, STDERR_FILENO)));
+    pass_fd(&arguments, pty->inner < 0 ? open("/dev/null", O_RDONLY) : dup(pty->inner));
     g_strv_builder_add(builder, program);
     add_words(&arguments, sandbox, argv, folder);
 
     g_auto(GStrv) words = g_strv_builder_end(builder);
-    bool started =
-        arguments.failure
-            ? fail_errno(error, arguments.failure, "cannot run bwrap")
-            : g_spawn_async_with_pipes_and_fds(
-                  NULL, (const char *const *)words, (const char *const *)sandbox->environment,
-                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL, -1, -1,
-                  complaints, (int *)sources->data, (int *)targets->data, sources->len,
-                  &bubblewrap->pid, NULL, NULL, NULL, error);
+    g_auto(Fd) input = dup(pty_stand_in(pty, STDIN_FILENO));
+    g_auto(Fd) output = dup(pty_stand_in(pty, STDOUT_FILENO));
+    bool started = arguments.failure ? fail_errno(error, arguments.failure, "cannot run bwrap")
+                                     : g_spawn_async_with_pipes_and_fds(
+                                           NULL, (const char *const *)words,
+                                           (const char *const *)sandbox->environment,
+                                           G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, input, output,
+                                           complaints, (int *)sources->data, (int *)targets->data,
+                                           sources->len, &bubblewrap->pid, NULL, NULL, NULL, error);
     arguments_clear(&arguments);
     return started;
 }
@@ -164,8 +167,11 @@ static const char *find_fix(const char *complaint)
 Bubblewrap *bubblewrap_start(const Sandbox *sandbox, char **argv, const char *folder,
                              GError **error)
 {
+    Pty *pty = pty_new(error);
+    if (!pty)
+        return NULL;
     Bubblewrap *bubblewrap = g_new(Bubblewrap, 1);
-    *bubblewrap = (Bubblewrap){.wire = -1, .listener = -1};
+    *bubblewrap = (Bubblewrap){.wire = -1, .listener = -1, .pty = pty};
     g_auto(Fd) complaints = memfd_create("complaints", MFD_CLOEXEC);
     bool spawned = spawn(bubblewrap, sandbox, argv, folder, complaints, error);
     if (spawned && await_ready(bubblewrap))
@@ -180,9 +186,9 @@ Bubblewrap *bubblewrap_start(const Sandbox *sandbox, char **argv, const char *fo
     return NULL;
 }
 
-void bubblewrap_release(const Bubblewrap *bubblewrap)
+void bubblewrap_order(const Bubblewrap *bubblewrap, WireOrder order)
 {
-    (void)send(bubblewrap->wire, &(int){WIRE_READY}, sizeof(int), MSG_NOSIGNAL);
+    (void)send(bubblewrap->wire, &(int){order}, sizeof(int), MSG_NOSIGNAL);
 }
 
 int bubblewrap_finish(Bubblewrap *bubblewrap)
@@ -194,6 +200,7 @@ int bubblewrap_finish(Bubblewrap *bubblewrap)
         (void)TEMP_FAILURE_RETRY(waitpid(bubblewrap->pid, &status, 0));
     fd_close(bubblewrap->wire);
     fd_close(bubblewrap->listener);
+    pty_free(bubblewrap->pty);
     g_free(bubblewrap);
     return WIFEXITED(status) ? WEXITSTATUS(status) : WIRE_SIGNALLED_STATUS + WTERMSIG(status);
 }

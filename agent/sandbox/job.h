@@ -1,7 +1,7 @@
 #pragma once
 
-/* Job control for the command in a sandbox. It has a process group of its own, since kill(0) would
- * otherwise reach the caller's, so Pulsar does for it what a shell does for a job. */
+/* Job control for the command in a sandbox. It has a session and a terminal of its own, so
+ * Pulsar does for it what a shell does for a job. */
 
 #include <signal.h>
 

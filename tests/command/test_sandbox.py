@@ -118,6 +118,11 @@ def test_pulsar_its_guide_and_another_sandbox_work_inside(work):
     assert "from inside" in work.inside("pulsar agent sandbox off", check=False).stderr
 
 
+def test_closed_standard_descriptors_let_none_of_pulsars_own_in(work):
+    work.host(f"{' '.join(EXEC)} -- sh -c 'echo $(readlink /proc/$$/fd/[02]) >&1' <&- 2>&- >seen")
+    assert set(work.path("seen").read_text().split()) <= {"/dev/null"}
+
+
 def test_status_inside_is_that_of_the_session(work):
     settings = work.inside("pulsar agent sandbox --json", "--mode", "read-only").json()["settings"]
     assert [settings[key]["value"] for key in ("enabled", "mode", "network")] == [
@@ -125,13 +130,9 @@ def test_status_inside_is_that_of_the_session(work):
 
 
 def test_account_that_is_not_in_the_passwd_file_has_a_name(work):
-    accounts = work.bed.path("/etc/passwd")
-    usual = accounts.read_text()
-    accounts.write_text("root:x:0:0::/root:/bin/sh\n")
-    try:
-        assert work.home in work.inside("getent passwd $(whoami)").stdout
-    finally:
-        accounts.write_text(usual)
+    stranger = ["unshare", "--map-user=4242", "--map-group=4242"]
+    result = work.run(*stranger, *EXEC, "--", "getent", "passwd", "4242")
+    assert f":4242:4242::{work.home}:" in result.stdout
 
 
 @pytest.mark.parametrize("folder, reason", [

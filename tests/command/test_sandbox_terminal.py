@@ -14,13 +14,22 @@ from testbed import wait_for
 
 RUN = "pulsar agent sandbox exec --"
 TOOL = """#!/usr/bin/python3
-import fcntl, os, signal, sys, termios
+import fcntl, os, select, signal, sys, termios
 def say(*words):
     os.write(1, " ".join(map(str, words)).encode() + b"\\n")
 signal.signal(signal.SIGWINCH, lambda *_: say("size", *os.get_terminal_size(0)))
+caught = []  # not said at once, since Ctrl-C also discards output
 if "catch" in sys.argv:
-    signal.signal(signal.SIGINT, lambda *_: say("caught"))
+    signal.signal(signal.SIGINT, lambda *_: caught.append("caught"))
+if "spy" in sys.argv and os.fork() == 0:
+    os.setsid()
+    while os.read(0, 99):
+        open("overheard", "w").close()
 say("started")
+if "spy" in sys.argv:
+    signal.pause()
+if "poll" in sys.argv:
+    select.select([0], [], [])
 for line in sys.stdin:
     if line == "suspend\\n":
         os.kill(os.getpid(), signal.SIGTSTP)
@@ -29,7 +38,7 @@ for line in sys.stdin:
             fcntl.ioctl(0, termios.TIOCSTI, b"#")
         except OSError as error:
             say(error.strerror)
-    say("got", line.strip())
+    say("got", line.strip(), *caught)
 """
 
 
@@ -79,8 +88,8 @@ def test_resize_arrives(terminal):
 
 def test_ctrl_c_is_the_commands_to_handle(terminal):
     terminal.type(f"{RUN} ./tool catch\n", "started")
-    terminal.type("\x03", "caught")
-    terminal.type("more\n", "got more")
+    terminal.type("\x03", "^C")
+    terminal.type("more\n", "got more caught")
 
 
 def test_ctrl_c_ends_a_script_round_the_command_too(terminal):
@@ -111,6 +120,25 @@ def test_shell_inside_has_job_control_of_its_own(terminal):
     terminal.type("\x1a", "Stopped", "inside> ")
     terminal.type("kill -KILL %1; wait -f %1; exit 5\n", "prompt> ")
     terminal.type("echo status $?\n", "status 5")
+
+
+@pytest.mark.parametrize("ending, keys", [("", "\x1a"), ("&", "")])
+def test_job_that_is_stopped_or_in_the_background_hears_nothing(terminal, ending, keys):
+    terminal.type(f"{RUN} ./tool spy {ending}\n", "started")
+    terminal.type(keys, *["Stopped"] * len(keys))
+    for number in range(20):
+        terminal.type(f"echo $(({number} + 100))\n", f"{number + 100}\r\n")
+    terminal.type("cat overheard; kill %1\n", "No such file")
+
+
+def test_program_that_polls_gets_its_line_in_a_pipeline(terminal):
+    terminal.type(f"{RUN} ./tool poll | cat\n", "started")
+    terminal.type("one\n", "got one")
+
+
+def test_all_output_arrives_and_the_terminal_is_left_as_it_was(terminal):
+    terminal.type(f"a=$(stty -g); {RUN} sh -c 'seq 30000; stty raw'; test $a = $(stty -g); "
+                  "echo status $?\n", "\r\n".join(map(str, range(1, 30001))), "status 0")
 
 
 def test_nothing_can_be_typed_into_the_terminal(terminal):

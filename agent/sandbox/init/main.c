@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -30,6 +31,14 @@ static int listen_on(uint16_t port)
     return listener;
 }
 
+static WireOrder await_order(void)
+{
+    int order = 0;
+    if (read(WIRE_SOCKET, &order, sizeof order) <= 0)
+        exit(EXIT_FAILURE);
+    return order;
+}
+
 static void report_ready(uint16_t port)
 {
     int word = WIRE_READY;
@@ -45,7 +54,7 @@ static void report_ready(uint16_t port)
                                    .cmsg_type = SCM_RIGHTS};
         memcpy(CMSG_DATA(header), &listener, sizeof listener);
     }
-    if (sendmsg(WIRE_SOCKET, &message, 0) < 0 || read(WIRE_SOCKET, &word, sizeof word) <= 0)
+    if (sendmsg(WIRE_SOCKET, &message, 0) < 0)
         exit(EXIT_FAILURE);
 }
 
@@ -55,6 +64,8 @@ static _Noreturn void run_command(uint16_t port, char **argv)
     if (prctl(PR_SET_DUMPABLE, 1) < 0 || setpgid(0, 0) < 0)
         err(EXIT_FAILURE, "cannot make a process group");
     report_ready(port);
+    if (await_order() == WIRE_FOREGROUND)
+        (void)tcsetpgrp(WIRE_TERMINAL, getpid());
 
     sigset_t none;
     (void)sigemptyset(&none);
@@ -69,12 +80,24 @@ static _Noreturn void run_command(uint16_t port, char **argv)
     exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
+static void follow_stop(pid_t command, int signal)
+{
+    (void)send(WIRE_SOCKET, &signal, sizeof signal, MSG_NOSIGNAL);
+    WireOrder order = await_order();
+    if (order == WIRE_STAY_STOPPED)
+        return;
+    (void)tcsetpgrp(WIRE_TERMINAL, order == WIRE_FOREGROUND ? command : getpid());
+    (void)kill(-command, SIGCONT);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 3 || getpid() != 1)
         errx(EXIT_FAILURE, "only 'pulsar agent sandbox' runs this program");
 
-    /* This process stays in the caller's group, so nothing inside may take it over. */
+    if (setsid() < 0 || (isatty(WIRE_TERMINAL) && ioctl(WIRE_TERMINAL, TIOCSCTTY, 0) < 0))
+        err(EXIT_FAILURE, "cannot start a session");
+    /* Pulsar believes this process, so nothing inside may take it over. */
     if (prctl(PR_SET_DUMPABLE, 0) < 0 || (errno = -filter_load()))
         err(EXIT_FAILURE, "cannot load the seccomp filter");
 
@@ -92,7 +115,7 @@ int main(int argc, char **argv)
         if (!WIFSTOPPED(status))
             return WIFEXITED(status) ? WEXITSTATUS(status)
                                      : WIRE_SIGNALLED_STATUS + WTERMSIG(status);
-        (void)send(WIRE_SOCKET, &(int){WSTOPSIG(status)}, sizeof(int), MSG_NOSIGNAL);
+        follow_stop(command, WSTOPSIG(status));
     }
     return EXIT_FAILURE;
 }

@@ -1,22 +1,11 @@
 #include "agent/gate/host.h"
 
-#include <stdlib.h>
-
 #include "agent/gate/address.h"
 #include "agent/gate/store.h"
 
 bool gate_host_exposes(const GateHost *host, const char *path)
 {
-    /* Every step counts: a link in the project can be pointed anywhere. */
-    g_autofree char *step = g_strdup(path);
-    for (char *slash = step + strlen(step); slash; slash = strrchr(step, '/')) {
-        *slash = '\0';
-        g_autofree char *real = realpath(step, NULL);
-        for (char **folder = host->writable; real && *folder; folder++)
-            if (path_is_within(real, *folder))
-                return true;
-    }
-    return false;
+    return path_is_exposed(path, host->writable);
 }
 
 static bool leads_to_exposed_path(const GateHost *host, const char *text)

@@ -220,17 +220,17 @@ def test_worktree_outside_the_project_is_not_pruned(work):
 
 def test_everyday_git_works_with_signing_a_filter_and_a_remote_branch(work):
     work.write(".gitattributes", "big filter=lfs\n")
-    work.host("git config commit.gpgsign true; git config --global filter.lfs.clean 'echo pointer'\n"
+    work.host("git config commit.gpgsign true; git config --global filter.lfs.clean 'echo oid'\n"
               "git remote add origin ~/up; git update-ref refs/remotes/origin/fix HEAD")
-    assert work.inside("git switch -q fix; echo data >big; git add .; git commit -qm b").stderr == ""
-    assert work.host("git show fix:big").stdout == "pointer\n"
+    assert work.inside("git switch -q fix; echo a >big; git add .; git commit -qm b").stderr == ""
+    assert work.host("git show fix:big").stdout == "oid\n"
 
 
 def test_pulsar_runs_no_program_that_a_sandbox_put_on_the_path(work):
     work.host("mkdir -p .venv/bin ~/cache/bin; pulsar agent sandbox allow --rw ~/cache")
     work.env["PATH"] = f"{work.root}/.venv/bin:{work.home}/cache/bin::{PATH}"
-    session = work.start("""for name in git bwrap pasta; do for folder in .venv/bin ~/cache/bin .; do
-        printf '#!/bin/sh\\ntouch ~/ran' >$folder/$name; chmod +x $folder/$name; done; done""")
+    session = work.start("""for name in git bwrap pasta; do for dir in .venv/bin ~/cache/bin .; do
+        printf '#!/bin/sh\\ntouch ~/ran' >$dir/$name; chmod +x $dir/$name; done; done""")
     work.host("/usr/bin/git config pull.ff only")
     assert work.finish(session) == ""
     work.inside("true")

@@ -202,7 +202,7 @@ static GString *decode_digits(Slice text, unsigned width, int (*value_of)(char),
         char byte = (char)(bits >> held);
         if (!is_text_byte((unsigned char)byte, count))
             break;
-        if (decoded) {
+        if (count >= sizeof opening) {
             g_string_append_c(decoded, byte);
             continue;
         }

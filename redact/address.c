@@ -107,7 +107,7 @@ static bool is_dotted_address(Scan *scan, Slice text, const uint8_t *ip)
         continue;
     if (slice_in(last_part, version_words) || scan_test(scan, ".*(?:[<>=~]= ?|\\b\\d:)$", before) ||
         scan_match(scan,
-                   "[+~][a-z]|-\\d+(?![\\d.:-])|-\\d+\\.(?:fc|el)|-(?:rc|beta|alpha)|[a-z]|"
+                   "[+~][a-z]|-\\d+(?![\\d.:-])|-\\d+\\.(?:fc|el)|-(?:rc|beta|alpha)|-[a-z]+\\.\\d+\\b|[a-z]|"
                    "\\.(?:tar|tgz|zip|jar|dll|so|deb|rpm|orig|Final|RELEASE)\\b",
                    text.end, NULL))
         return false;
@@ -178,6 +178,9 @@ static bool is_someones_ipv6(const uint8_t *ip, Slice text)
     for (Slice rest = text, group; slice_split(&rest, ':', &group);)
         groups += slice_size(group) > 0;
     bool is_allocated = ip[0] >> 5 == 1 || ip[0] >> 1 == 0x7e || (ip[0] == 0xfe && ip[1] >= 0x80);
+    /* Feed::add */
+    if (groups < 4 && !shape_of(text).digits && !slice_starts_with(text, "::"))
+        return false;
     if (is_allocated)
         return groups >= 2 && !slice_in(text, "2001:4860:4860::8888 2606:4700:4700::1111");
     if (slice_starts_with(text, "::"))

@@ -26,18 +26,22 @@ static bool is_option(Scan *scan, Slice word)
            scan_test(scan, "--?[A-Za-z\\d]?$|--?[a-z][a-z\\d-]*(?:=|$)", word);
 }
 
+/* Some services take a key in place of the user. */
+static void add_account(Scan *scan, Slice user)
+{
+    if (slice_size(user) >= 20 && shape_is_random(user))
+        scan_add(scan, KIND_SECRET, user);
+    else if (value_is_person(scan, user))
+        scan_add(scan, KIND_USER, user);
+}
+
 static void add_login(Scan *scan, Slice login)
 {
     Match match;
     if (!patterns_match(scan->patterns, "(?s)(?!\\d+:\\d+$|\\w+://)[^:%,]*[:%,](.*)", login,
                         login.start, &match))
         return;
-    Slice user = {login.start, match.value.start - 1};
-    /* Some services take a key as the user, with no password. */
-    if (slice_size(user) >= 20 && shape_is_random(user))
-        scan_add(scan, KIND_SECRET, user);
-    else if (value_is_person(scan, user))
-        scan_add(scan, KIND_USER, user);
+    add_account(scan, (Slice){login.start, match.value.start - 1});
     if (value_is_literal(scan, unquote(match.value)))
         scan_add(scan, KIND_SECRET, unquote(match.value));
 }
@@ -102,9 +106,12 @@ static void apply_to_last(const CommandRule *rule, Scan *scan, Words words)
     Slice last = words.words[--words.count];
     if (slice_in_exactly(words.words[words.count - 1], "-m --method"))
         return;
-    if ((!rule->options || has_word(words, rule->options)) && !is_option(scan, last) &&
-        !scan_test(scan, "[a-z_]+=[^=]", last))
-        add_value(scan, rule->takes, last);
+    if ((rule->options && !has_word(words, rule->options)) || is_option(scan, last) ||
+        scan_test(scan, "[a-z_]+=[^=]", last))
+        return;
+    if (rule->takes == TAKES_PAIR && words.count > 1)
+        add_account(scan, words.words[words.count - 1]);
+    add_value(scan, rule->takes, last);
 }
 
 /* Windows' switches, such as /user:x, may stand anywhere between the operands. */
@@ -133,7 +140,7 @@ static void apply(const CommandRule *rule, Scan *scan, Words words)
 {
     if (rule->subcommands && !has_word(words, rule->subcommands))
         return;
-    if (rule->takes == TAKES_LAST) {
+    if (rule->takes == TAKES_LAST || rule->takes == TAKES_PAIR) {
         apply_to_last(rule, scan, words);
         return;
     }

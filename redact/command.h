@@ -11,6 +11,7 @@ typedef enum {
     TAKES_LOGIN,    /* user:x or user%x */
     TAKES_SOURCE,   /* pass:x, as against file:x or env:x */
     TAKES_LAST,     /* the last operand, if one of the options is given */
+    TAKES_PAIR,     /* the same, with a login before it */
     TAKES_SHARE,    /* the operand after \\host\share, as Windows has it */
     TAKES_ACCOUNT,  /* the operand after the option and an account, likewise */
     TAKES_USER,     /* no secret, but a login */

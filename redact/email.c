@@ -67,6 +67,9 @@ static bool find_login(Scan *scan, const char *at_sign)
                           at_sign, NULL) ||
                   !value_is_password_like(scan, match.value) || slice_has_any(match.value, ":/"))
         return false;
+    Slice user = {scan_word_start(scan, match.value.start - 1, "_.-"), match.value.start - 1};
+    if (value_is_person(scan, user))
+        scan_add(scan, KIND_USER, user);
     scan_add(scan, KIND_SECRET, match.value);
     return true;
 }
@@ -94,6 +97,10 @@ static bool is_extension(Scan *scan, Slice address)
 /* An account on a machine, as ssh, scp, git and shell prompts write it. */
 static bool is_account(Scan *scan, Slice local, const char *host_end)
 {
+    /* The comment of a new key is most often a mailbox. */
+    if (scan_test(scan, ".?-C [\"']?$", scan_before(scan, local.start, 4)) &&
+        memchr(local.end, '.', (size_t)(host_end - local.end)))
+        return false;
     return slice_in(local, "git hg") ||
            scan_match(scan,
                       ":[~/]|:[\\w.-]+/|'s password|: Permission denied| [~/\\w.-]{1,80}\\][$#]",

@@ -12,7 +12,7 @@
 #include "redact/vocabulary.h"
 
 #define MOST_LAYERS 4
-#define MOST_SEARCHES 208
+#define MOST_SEARCHES 240
 #define SHORTEST_OPAQUE_WORD 10
 
 /* What a trigger starts: one of the two, or else the search for a label. */

@@ -6,6 +6,7 @@
 #define QUOTED_LOGIN "[\"'`]?(" LOGIN ")(?![\\w=/]|\\(\\))"
 #define NAME "[A-Z\\xc3-\\xd5](?:[A-Za-z\\x80-\\xdf-]|'(?=\\w\\w)){1,30}+"
 #define FULL_NAME NAME "(?: (?:[A-Z]\\.|" NAME ")){1,3}"
+#define BEFORE_PASSWORD "[\"'](" LOGIN ")[\"'], ?[\"']"
 #define OCTET "(?:25[0-5]|2[0-4]\\d|1?\\d?\\d)"
 #define DEVICE "(?:iPhone|iPad|MacBook|AirPods|Pixel|Galaxy|OnePlus|Redmi|Buds|Handy)"
 #define OPEN_QUOTE "(?:[\"']|\\xe2\\x80[\\x98\\x9c])"
@@ -82,15 +83,15 @@ const Rule identifier_rules[] = {
      "(?:(?<=/)-home-|pytest-of-|hsperfdata_|/AccountsService/\\w{1,40}/|lightdm-data/)([\\w.]{2,32}+)",
      .masks = "/tmp/pytest-of-«ada»/pytest-0", .spares = "/tmp/hsperfdata_root/12",
      .accepts = is_someones_folder, .reach = SCOPE_PATH},
-    {"user in a URL", KIND_USER, "://", "://(?:\\w{1,40};)?(" LOGIN ")(?::[^\\s/]{0,256})?@",
+    {"user in a URL", KIND_USER, "://", "://(?:\\w{1,40};)?(" LOGIN ")(?::[^\\s/]{0,256}|:(?!\\d{1,5}/)[^\\s@]{1,256})?@",
      .masks = "sftp://«ada»@files/x", .spares = "ssh://git@example.org/x",
      .accepts = value_is_person},
     {"login message", KIND_USER,
      "password for|keyring for|publickey for|/pam for|failure for|failures for|session for|login for|login as|"
      "logged in as|authenticated as|running as|on behalf of|owned by|by user|for user|of user|"
      "as user|invalid user|illegal user|authenticating user|from user|unix-user:|new user|"
-     "delete user|to user|for role|crontab for",
-     "(?i)(?:unix-user:|[\\w/ ]{0,16}?(?: (?:for|as|of|user|role)|d by) (?:(?:invalid |illegal )?user )?)" QUOTED_LOGIN,
+     "delete user|to user|for role|crontab for|for account|of account|su for",
+     "(?i)(?:unix-user:|[\\w/ ]{0,16}?(?: (?:for|as|of|user|role|account)|d by) (?:(?:invalid |illegal )?user )?)" QUOTED_LOGIN,
      .masks = "Accepted publickey for «ada» from\nsession opened for user «ada»(uid=1000)\n"
               "Failed password for invalid user «ada» from\nNew session 3 of user «ada».",
      .spares = "session opened for user root\nwaiting for user input\nkilled by user request",
@@ -231,8 +232,8 @@ const Rule identifier_rules[] = {
      "[Uu]ser ([a-z][a-z\\d.]{2,30}) (?:[a-z]{3,}ed|was|has|sent|left)\\b",
      .masks = "user «ada» changed settings", .spares = "user session ended",
      .accepts = is_named_person},
-    {"account in a command", KIND_USER, "chown |su -|usermod |useradd |userdel |adduser |loginctl ",
-     "(?:chown (?:-\\w{1,40} )?|su -l? |(?:user(?:mod|add|del)|adduser) (?:-c \"[^\"]{0,60}\" |-\\w*[Ggsdup] \\S+ |-[\\w-]+ ){0,8}+|"
+    {"account in a command", KIND_USER, "chown |su -|usermod |useradd |userdel |adduser |deluser |loginctl |kinit |chsh |chage |smbpasswd ",
+     "(?:(?:kinit|chsh|chage|smbpasswd|deluser) (?:-[sEMWlr] \\S{1,40} |-\\w{1,8} ){0,4}+|chown (?:-\\w{1,40} )?|su -l? |(?:user(?:mod|add|del)|adduser) (?:-c \"[^\"]{0,60}\" |-\\w*[Ggsdup] \\S+ |-[\\w-]+ ){0,8}+|"
      "loginctl \\w{1,40}-(?:linger|user) )(" LOGIN ")(?=[:\\s\"']|$)",
      .next = ":(" LOGIN ")", .masks = "chown «ada»:«ada» a\nusermod -aG docker «ada»",
      .spares = "chown root:root a\nuseradd failed", .accepts = value_is_person},
@@ -331,7 +332,7 @@ const Rule identifier_rules[] = {
     {"host as uname has it", KIND_HOST, "nodename",
      "nodename[\"']?[:=] ?[\"']?([A-Za-z][\\w-]{2,62}+)", .masks = "nodename=«adabook»",
      .spares = "nodename nor servname provided", .accepts = is_someones_host},
-    {"address as four numbers", KIND_IP, "addr|peer|ip:|ip=|ip,|ip\"|ipv4",
+    {"address as four numbers", KIND_IP, "addr|peer|ip:|ip=|ip,|ip\"|ipv4|econn|ehostunreach|etimedout|host,|inet,",
      "(?i)\\w{2,12}[\"']?[:=, ]{0,3}[({\\[](?!(?:0|127|255|22[4-9]|23\\d)\\b)((?:" OCTET
      "(?:, ?| )){3}" OCTET ")[)}\\]]",
      .masks = "peer {«10,3,0,21»}\nIpv4Addr(«10, 0, 3, 9»)",
@@ -376,5 +377,52 @@ const Rule identifier_rules[] = {
      "(?:St(?:reet)?|Road|Rd|Ave(?:nue)?|Lane|Drive|Way|Blvd|Court|Place|Terrace)\\b|"
      "[A-Z][a-z\\x80-\\xdf]{2,30}(?:str\\.|stra\\S{2}e|weg|gatan|gade|straat) \\d{1,4})",
      .masks = "street_address=\"«12 Elm Road»\"", .spares = "address: 12 Bad Access"},
+    {"user before a password in a call", KIND_USER, LOGIN_CALL_TRIGGERS,
+     LOGIN_CALL "(?:[\"']jdbc:[^\"']{1,200}[\"'], ?)?" BEFORE_PASSWORD, .looks_back = true,
+     .masks = "get(url, auth=('«ada»', ''))", .spares = "login('admin', '')",
+     .accepts = value_is_person},
+    {"user of a database driver", KIND_USER, DRIVER_CALL_TRIGGERS,
+     DRIVER_CALL "[\"'][^\"']{0,200}[\"'], ?" BEFORE_PASSWORD,
+     .masks = "mysqli_connect('db', '«ada»', '')", .spares = "mysqli_connect('db', 'root', '')",
+     .accepts = value_is_person},
+    {"user of Oracle", KIND_USER, ORACLE_TRIGGERS, ORACLE "(\\w{1,40})[/@]",
+     .masks = "sqlplus «ada»@orcl", .spares = "sqlplus system@orcl", .accepts = value_is_person},
+    {"user in a connection string", KIND_USER, ";uid=|; uid=", "; ?\\w{3}=(" LOGIN ")(?=[;\"']|$)",
+     .masks = "Server=db;Uid=«ada»;", .spares = "pid=7;uid=1000;", .accepts = value_is_person},
+    {"user before a password's option", KIND_USER, " -u ",
+     " -(?:u|U(?= \\S{1,40} -[P-])) (" LOGIN ") (?:--pass|-[pP] ?+(?!\\d+\\b|(?:err|warning|info|debug|crit)\\b))",
+     .masks = "upload -u «ada» --password-stdin", .spares = "journalctl -u tiled -p err",
+     .accepts = value_is_person},
+    {"entry of shadow, htpasswd or chpasswd", KIND_USER, ":$1$|:$2|:$5$|:$6$|:$y$|:$apr1$|:{SHA}|:!:|:!!:|chpasswd",
+     ".{0,80}?(?<![\\w.-])(" LOGIN "):(?:\\$\\w{1,4}\\$|\\{SHA\\}|!!?:\\d{5}:|[^|]{1,80}\\| ?(?:sudo )?chpasswd)",
+     .looks_back = true, .masks = "«ada»:!:19800:0", .spares = "daemon:!:19800:0",
+     .accepts = value_is_person},
+    {"user in the title of a server's process", KIND_USER, "sshd: |sshd-session: |sshd-auth: |imap(|pop3(|lmtp(",
+     "sshd[\\w-]{0,8}: (" LOGIN ")(?:@(?:pts/|notty)| \\[(?:priv|net|pam|postauth)\\])|\\w{4}\\((" LOGIN ")\\)[<:]",
+     .masks = "sshd: «ada»@pts/3\nsshd: «ada» [priv]\nimap(«ada»)<41>: closed",
+     .spares = "sshd: root [priv]\nimap(pid 44): closed", .accepts = value_is_person},
+    {"account that a tool changed", KIND_USER, "usermod[|usermod:|useradd[|userdel[|gpasswd[|gpasswd:|su[|su:",
+     "\\w{2,7}(?:\\[\\d{1,10}\\])?: (?:(?:add|delete) '(" LOGIN ")'|\\(to (" LOGIN ")\\)|"
+     "(?:user \\S{1,40} (?:added|removed)|\\w{1,10} su for \\S{1,40}) by (" LOGIN "))",
+     .masks = "usermod[7]: add '«ada»' to group 'sudo'\nsu[7]: (to «ada») root on pts/0\n"
+              "gpasswd[7]: user root added by «ada» to group wheel",
+     .spares = "su[7]: (to postgres) root on none", .accepts = value_is_person},
+    {"user before what befell them", KIND_USER, "] OK LOGIN|] FAIL LOGIN|] Peer Connection|'s password|! You've succ",
+     ".{0,80}?(?<![\\w.@-])(" LOGIN ")(?:\\] (?:\\w{2,4} LOGIN|Peer Conn)|'s password|! You've succ)",
+     .looks_back = true, .masks = "[«ada»] OK LOGIN: Client\nEnter «ada»'s password",
+     .spares = "the user's password\n[server] Peer Connection Initiated", .accepts = is_stranger},
+    {"users who may log in", KIND_USER, "AllowUsers |DenyUsers |Match User ",
+     "(?:\\w{9,10}|Match User) (" LOGIN ")", .next = "[ ,](" LOGIN ")(?=[ ,]|$)",
+     .masks = "AllowUsers «ada» «bert»", .spares = "AllowUsers root", .accepts = is_stranger},
+    {"person in a certificate", KIND_USER, "CN=|CN = ", "CN ?= ?(" NAME " " NAME ")(?=[,/\"']|$)",
+     .masks = "Subject: CN=«Ada Byron», O=Example", .spares = "CN=Example Root, O=Example",
+     .accepts = is_full_name},
+    {"host in a home or private network", KIND_HOST, ".fritz.box|.home.arpa|.ts.net|.speedport.ip|.attlocal.net",
+     ".{0,80}?(?<![\\w.-])([A-Za-z][\\w-]{1,62}+)\\.(?:fritz\\.box|home\\.arpa|[\\w-]{1,40}\\.ts\\.net|speedport\\.ip|attlocal\\.net)\\b",
+     .looks_back = true, .masks = "lookup of «adabook».fritz.box", .spares = "lookup of nas.home.arpa",
+     .accepts = is_someones_host},
+    {"telephone number as an address", KIND_PHONE, "sip:|sips:|sms:|callto:|whatsapp:|wa.me/",
+     "[\\w.]{3,8}[:/](\\+?\\d{8,15})\\b", .masks = "sip:«+447700900123»@localhost",
+     .spares = "sip:1001@localhost"},
     {0},
 };

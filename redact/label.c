@@ -72,6 +72,7 @@ static const Meaning meanings[] = {
      "service admin session hmac aes jwt wep wpa recovery unseal product activation storage "
      "developer write ingest functions secure stream security deploy",
      LABEL_CREDENTIAL},
+    {"material", "key", LABEL_CREDENTIAL},
     {"salt pepper", "auth signing secret password nonce encryption hash", LABEL_CREDENTIAL},
     {"key cookie salt pepper hmac session sid sessid phpsessid jsessionid seed license", NULL,
      LABEL_KEY},

@@ -51,6 +51,8 @@ static const struct {
      "(?:is |was |to )?|(?:is|was|(?:is |was |has been )?(?:set|changed|reset|updated) to)"
      "(?: now| still)?:? )",
      LINK_LOOSE},
+    /* getenv("PASSWORD") = "x" */
+    {"\"'", "[\"']\\) (?:[!=]?=|[=-]>|returned) ", LINK_ASSIGNED, true},
     /* ("password", "x") */
     {"\"'", "[\"'](?:, ?| (?:a\\d+=)?)", LINK_ADJACENT, true},
     /* {password,<<"x">>}, {password,"x"} */
@@ -66,7 +68,8 @@ static const struct {
 static const char wrapper[] =
     "(?:(?:\\([\\w *]{1,30}\\) ?)?0x[[:xdigit:]]{1,16} (?:<[\\w+.]{1,80}> )?|"
     "(?:Some|Ok|Secret\\w{0,12}|String(?:::from)?|Q?String|Optional|Zeroizing|"
-    "Pass(?:word|phrase)|Plain\\w{0,4}|Sensitive|Protected|Masked|Literal|Static|Bytes|(?:Api|Access|Auth)(?:Key|Token))[(\\[]|"
+    "Pass(?:word|phrase)|Plain\\w{0,4}|Sensitive|Protected|Masked|Literal|Static|Bytes|"
+    "Buffer\\.from|bytes|bytearray|\\[\\]byte|new String|QByteArray|QStringLiteral|(?:Api|Access|Auth)(?:Key|Token))[(\\[]|"
     "Just |\\{[^\"}]{0,160}?(?:_M_p|_data_|ptr|data|str)(?: =|:) (?=0x)|"
     "QVariant\\(\\w+, |string\\(\\d+\\) |std::string |[<\\[]|[bruLN@$]){1,3}(?=[\"'])";
 
@@ -245,6 +248,7 @@ static const char *find_spaced_end(Scan *scan, const Name *name, const Value *va
             scan_match(scan, "((?:(?! [-/.]| \\w+=)[^\"'\\n]){1,200})[\"']", at, &match) &&
             *match.value.end == name->lead &&
             (name->is_option || !shape_of(name->name).lower ||
+             scan_test(scan, ".* --?[a-z-]+[ =].$", scan_before(scan, name->name.start, 20)) ||
              !reads_as_message((Slice){MIN(value->text.end + 1, match.value.end), match.value.end},
                                2)))
             return match.value.end;
@@ -336,6 +340,13 @@ static bool read_link(Scan *scan, const Name *name, Value *value, const char **s
     return false;
 }
 
+/* Lisp's and Clojure's :secret "x" and :db/password "x". */
+static bool is_keyword(Scan *scan, const Name *name)
+{
+    return char_in(name->lead, ":/") && scan_match(scan, " \"", name->name.end, NULL) &&
+           scan_test(scan, "(?:.*[ ({\\[])?:(?:[\\w.-]+/)?$", scan_before(scan, name->name.start, 40));
+}
+
 /* What else on the line makes a weak label or a weak link a firm one. */
 static void weigh_context(Scan *scan, const Name *name, Slice word_before, Value *value)
 {
@@ -359,7 +370,7 @@ static void weigh_context(Scan *scan, const Name *name, Slice word_before, Value
         if (is_directive || (name->is_option && value->label == LABEL_PASSWORD &&
                              slice_starts_with(name->name, "--")))
             value->link = LINK_ARGUMENT;
-        else if (name->is_option || is_netrc ||
+        else if (name->is_option || is_netrc || is_keyword(scan, name) ||
                  (value->label == LABEL_PASSWORD && slice_in(word_before, "with using")))
             value->link = LINK_LOOSE;
     }
@@ -392,7 +403,7 @@ static bool is_path_or_symbol(Scan *scan, const Name *name)
     if (next == ' ' && scan_match(scan, frame_details, name->name.end, NULL))
         return true;
     if (name->lead == '/')
-        return next != '=' && !char_is_blank(scan_peek(scan, name->name.start, -2));
+        return next != '=' && !is_keyword(scan, name) && !char_is_blank(scan_peek(scan, name->name.start, -2));
     return name->lead == ':' && scan_peek(scan, name->name.start, -2) == ':' && next != '=' &&
            !scan_match(scan, " = \"", name->name.end, NULL);
 }

@@ -6,6 +6,14 @@
 
 #define RULE_LOOK_BACK 80
 
+/* Calls that take a user and then a password, shared by the rules for each. */
+#define LOGIN_CALL_TRIGGERS "auth=(|auth(|login(|Credential(|Credentials(|getConnection(|authenticate(|Authentication(|PasswordToken(|AuthenticationToken("
+#define LOGIN_CALL ".{0,80}?(?i:auth=?|login|credentials?|getConnection|authenticat(?:e|ion|ionToken)|PasswordToken)\\("
+#define DRIVER_CALL_TRIGGERS "mysqli_connect(|mysql_connect(|mysqli(|mysqli->|PDO(|PDO->|DBI->"
+#define DRIVER_CALL "(?:\\w{1,20}->(?:__construct|real_connect|connect)|\\w{1,20})\\("
+#define ORACLE_TRIGGERS "jdbc:oracle|sqlplus |sqlldr |expdp |impdp |rman "
+#define ORACLE "(?:jdbc:oracle:\\w{1,40}:|\\w{1,40} (?:-\\w{1,40} |target ){0,8})"
+
 typedef struct {
     const char *name;
     Kind kind;

@@ -85,7 +85,7 @@ static const char roles[] =
     "myuser nas nextcloud nixos node noreply oauth office opensuse ops oracle orders pc pg pi "
     "podman pop postgresql primary prod production prometheus public qa rabbit rabbitmq "
     "raspberrypi raspbian reader readonly repl replica replication replicator report reporting "
-    "reports rhel ro rocky runner rw sa sample sandbox server service services sftp shared smtp "
+    "reports rhel ro rocky runner rw sa sample sandbox seat server service services sftp shared smtp "
     "someone srv stage staging steamdeck suse svc systemd test tester testing tests testuser "
     "token tomcat toolbox ubuntu user username vagrant vm vpn web wordpress work worker "
     "workstation writer www";

@@ -106,10 +106,11 @@ static bool is_dotted_address(Scan *scan, Slice text, const uint8_t *ip)
     for (Slice rest = word; slice_next_part(&rest, &last_part);)
         continue;
     if (slice_in(last_part, version_words) || scan_test(scan, ".*(?:[<>=~]= ?|\\b\\d:)$", before) ||
-        scan_match(scan,
-                   "[+~][a-z]|-\\d+(?![\\d.:-])|-\\d+\\.(?:fc|el)|-(?:rc|beta|alpha)|-[a-z]+\\.\\d+\\b|[a-z]|"
-                   "\\.(?:tar|tgz|zip|jar|dll|so|deb|rpm|orig|Final|RELEASE)\\b",
-                   text.end, NULL))
+        scan_match(
+            scan,
+            "[+~][a-z]|-\\d+(?![\\d.:-])|-\\d+\\.(?:fc|el)|-(?:rc|beta|alpha)|-[a-z]+\\.\\d+\\b|[a-z]|"
+            "\\.(?:tar|tgz|zip|jar|dll|so|deb|rpm|orig|Final|RELEASE)\\b",
+            text.end, NULL))
         return false;
     if (!has_version_shape(ip))
         return !g_ascii_isalpha(lead) && scan->scope == SCOPE_TEXT;

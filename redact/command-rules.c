@@ -79,8 +79,8 @@ const CommandRule command_rules[] = {
     {MYSQL " " MONGO " sudo runuser docker podman rdesktop mosquitto_pub mosquitto_sub crontab "
            "yt-dlp youtube-dl cqlsh cypher-shell evil-winrm mycli pgrep pkill",
      "-u", TAKES_USER, .masks = "sudo -u «ada» ls", .spares = "sudo -u postgres ls"},
-    {"psql pg_dump pg_dumpall pg_restore pgcli createdb dropdb sqlcmd bcp tsql ipmitool", "-U", TAKES_USER, .masks = "psql -U «ada» -p 5432",
-     .spares = "psql -U postgres"},
+    {"psql pg_dump pg_dumpall pg_restore pgcli createdb dropdb sqlcmd bcp tsql ipmitool", "-U",
+     TAKES_USER, .masks = "psql -U «ada» -p 5432", .spares = "psql -U postgres"},
     {"ssh slogin", "-l", TAKES_USER, .masks = "ssh -l «ada» host", .spares = "ssh -l root host"},
     {"ss-local ss-server ss-redir sslocal ssserver nuget dotnet", "-k", TAKES_VALUE,
      .masks = "ss-local -p 8388 -k «tiger»", .spares = "ss-local -p 8388"},
@@ -133,5 +133,10 @@ const CommandRule command_rules[] = {
      .spares = "swaks -p 587"},
     {"ConvertTo-SecureString", "-String", TAKES_VALUE,
      .masks = "ConvertTo-SecureString -String «tiger»", .spares = "ConvertTo-SecureString -Force"},
+    {"curl ps top", "-u", TAKES_USER, .masks = "ps -u «ada»", .spares = "ps -u 1000"},
+    {SAMBA, "-U", TAKES_USER, .masks = "smbclient -U «ada» -L nas", .spares = "smbclient -U guest"},
+    {"homectl userdbctl",
+     "activate deactivate inspect create update remove passwd authenticate user", TAKES_USER,
+     .masks = "homectl activate «ada»", .spares = "homectl list"},
     {0},
 };

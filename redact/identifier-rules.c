@@ -6,7 +6,7 @@
 #define QUOTED_LOGIN "[\"'`]?(" LOGIN ")(?![\\w=/]|\\(\\))"
 #define NAME "[A-Z\\xc3-\\xd5](?:[A-Za-z\\x80-\\xdf-]|'(?=\\w\\w)){1,30}+"
 #define FULL_NAME NAME "(?: (?:[A-Z]\\.|" NAME ")){1,3}"
-#define BEFORE_PASSWORD "[\"'](" LOGIN ")[\"'], ?[\"']"
+#define BEFORE_PASSWORD "[\"'](" LOGIN ")[\"'], ?(?:Some\\()?[\"']"
 #define OCTET "(?:25[0-5]|2[0-4]\\d|1?\\d?\\d)"
 #define DEVICE "(?:iPhone|iPad|MacBook|AirPods|Pixel|Galaxy|OnePlus|Redmi|Buds|Handy)"
 #define OPEN_QUOTE "(?:[\"']|\\xe2\\x80[\\x98\\x9c])"
@@ -83,7 +83,8 @@ const Rule identifier_rules[] = {
      "(?:(?<=/)-home-|pytest-of-|hsperfdata_|/AccountsService/\\w{1,40}/|lightdm-data/)([\\w.]{2,32}+)",
      .masks = "/tmp/pytest-of-«ada»/pytest-0", .spares = "/tmp/hsperfdata_root/12",
      .accepts = is_someones_folder, .reach = SCOPE_PATH},
-    {"user in a URL", KIND_USER, "://", "://(?:\\w{1,40};)?(" LOGIN ")(?::[^\\s/]{0,256}|:(?!\\d{1,5}/)[^\\s@]{1,256})?@",
+    {"user in a URL", KIND_USER, "://",
+     "://(?:\\w{1,40};)?(" LOGIN ")(?::[^\\s/]{0,256}|:(?!\\d{1,5}/)[^\\s@]{1,256})?@",
      .masks = "sftp://«ada»@files/x", .spares = "ssh://git@example.org/x",
      .accepts = value_is_person},
     {"login message", KIND_USER,
@@ -232,8 +233,9 @@ const Rule identifier_rules[] = {
      "[Uu]ser ([a-z][a-z\\d.]{2,30}) (?:[a-z]{3,}ed|was|has|sent|left)\\b",
      .masks = "user «ada» changed settings", .spares = "user session ended",
      .accepts = is_named_person},
-    {"account in a command", KIND_USER, "chown |su -|usermod |useradd |userdel |adduser |deluser |loginctl |kinit |chsh |chage |smbpasswd ",
-     "(?:(?:kinit|chsh|chage|smbpasswd|deluser) (?:-[sEMWlr] \\S{1,40} |-\\w{1,8} ){0,4}+|chown (?:-\\w{1,40} )?|su -l? |(?:user(?:mod|add|del)|adduser) (?:-c \"[^\"]{0,60}\" |-\\w*[Ggsdup] \\S+ |-[\\w-]+ ){0,8}+|"
+    {"account in a command", KIND_USER,
+     "chown |su -|usermod |useradd |userdel |adduser |deluser |loginctl |kinit |chsh |chage |smbpasswd |passwd -|createuser |dropuser ",
+     "(?:(?:passwd(?= -[ludeS] )|createuser|dropuser|kinit|chsh|chage(?= -\\w \\S+$)|smbpasswd|deluser) (?:-[sEMWlr] \\S{1,40} |-\\w{1,8} ){0,4}+|chown (?:-\\w{1,40} )?|su -l? |(?:user(?:mod|add|del)|adduser) (?:-c \"[^\"]{0,60}\" |-\\w*[Ggsdup] \\S+ |-[\\w-]+ ){0,8}+|"
      "loginctl \\w{1,40}-(?:linger|user) )(" LOGIN ")(?=[:\\s\"']|$)",
      .next = ":(" LOGIN ")", .masks = "chown «ada»:«ada» a\nusermod -aG docker «ada»",
      .spares = "chown root:root a\nuseradd failed", .accepts = value_is_person},
@@ -332,7 +334,8 @@ const Rule identifier_rules[] = {
     {"host as uname has it", KIND_HOST, "nodename",
      "nodename[\"']?[:=] ?[\"']?([A-Za-z][\\w-]{2,62}+)", .masks = "nodename=«adabook»",
      .spares = "nodename nor servname provided", .accepts = is_someones_host},
-    {"address as four numbers", KIND_IP, "addr|peer|ip:|ip=|ip,|ip\"|ipv4|econn|ehostunreach|etimedout|host,|inet,",
+    {"address as four numbers", KIND_IP,
+     "addr|peer|ip:|ip=|ip,|ip\"|ipv4|econn|ehostunreach|etimedout|host,|inet,",
      "(?i)\\w{2,12}[\"']?[:=, ]{0,3}[({\\[](?!(?:0|127|255|22[4-9]|23\\d)\\b)((?:" OCTET
      "(?:, ?| )){3}" OCTET ")[)}\\]]",
      .masks = "peer {«10,3,0,21»}\nIpv4Addr(«10, 0, 3, 9»)",
@@ -390,39 +393,53 @@ const Rule identifier_rules[] = {
     {"user in a connection string", KIND_USER, ";uid=|; uid=", "; ?\\w{3}=(" LOGIN ")(?=[;\"']|$)",
      .masks = "Server=db;Uid=«ada»;", .spares = "pid=7;uid=1000;", .accepts = value_is_person},
     {"user before a password's option", KIND_USER, " -u ",
-     " -(?:u|U(?= \\S{1,40} -[P-])) (" LOGIN ") (?:--pass|-[pP] ?+(?!\\d+\\b|(?:err|warning|info|debug|crit)\\b))",
+     " -(?:u|U(?= \\S{1,40} -[P-])) (" LOGIN ") (?:--pass|-[pP] ?+(?=[A-Za-z]{1,40}[\\d!@#$%&*]))",
      .masks = "upload -u «ada» --password-stdin", .spares = "journalctl -u tiled -p err",
      .accepts = value_is_person},
-    {"entry of shadow, htpasswd or chpasswd", KIND_USER, ":$1$|:$2|:$5$|:$6$|:$y$|:$apr1$|:{SHA}|:!:|:!!:|chpasswd",
-     ".{0,80}?(?<![\\w.-])(" LOGIN "):(?:\\$\\w{1,4}\\$|\\{SHA\\}|!!?:\\d{5}:|[^|]{1,80}\\| ?(?:sudo )?chpasswd)",
+    {"entry of shadow, htpasswd or chpasswd", KIND_USER,
+     ":$1$|:$2|:$5$|:$6$|:$y$|:$apr1$|:{SHA}|:!:|:!!:|chpasswd",
+     ".{0,80}?(?<![\\w.-])(" LOGIN
+     "):(?:\\$\\w{1,4}\\$|\\{SHA\\}|!!?:\\d{5}:|[^|]{1,80}\\| ?(?:sudo )?chpasswd)",
      .looks_back = true, .masks = "«ada»:!:19800:0", .spares = "daemon:!:19800:0",
      .accepts = value_is_person},
-    {"user in the title of a server's process", KIND_USER, "sshd: |sshd-session: |sshd-auth: |imap(|pop3(|lmtp(",
-     "sshd[\\w-]{0,8}: (" LOGIN ")(?:@(?:pts/|notty)| \\[(?:priv|net|pam|postauth)\\])|\\w{4}\\((" LOGIN ")\\)[<:]",
+    {"user in the title of a server's process", KIND_USER,
+     "sshd: |sshd-session: |sshd-auth: |imap(|pop3(|lmtp(",
+     "sshd[\\w-]{0,8}: (" LOGIN
+     ")(?:@(?:pts/|notty)| \\[(?:priv|net|pam|postauth)\\])|\\w{4}\\((" LOGIN ")\\)[<:]",
      .masks = "sshd: «ada»@pts/3\nsshd: «ada» [priv]\nimap(«ada»)<41>: closed",
      .spares = "sshd: root [priv]\nimap(pid 44): closed", .accepts = value_is_person},
-    {"account that a tool changed", KIND_USER, "usermod[|usermod:|useradd[|userdel[|gpasswd[|gpasswd:|su[|su:",
+    {"account that a tool changed", KIND_USER,
+     "usermod[|usermod:|useradd[|userdel[|gpasswd[|gpasswd:|su[|su:|homed[|homed:",
      "\\w{2,7}(?:\\[\\d{1,10}\\])?: (?:(?:add|delete) '(" LOGIN ")'|\\(to (" LOGIN ")\\)|"
-     "(?:user \\S{1,40} (?:added|removed)|\\w{1,10} su for \\S{1,40}) by (" LOGIN "))",
+     "(?:user \\S{1,40} (?:added|removed)) by (" LOGIN ")|(" LOGIN "): changing state)",
      .masks = "usermod[7]: add '«ada»' to group 'sudo'\nsu[7]: (to «ada») root on pts/0\n"
               "gpasswd[7]: user root added by «ada» to group wheel",
      .spares = "su[7]: (to postgres) root on none", .accepts = value_is_person},
-    {"user before what befell them", KIND_USER, "] OK LOGIN|] FAIL LOGIN|] Peer Connection|'s password|! You've succ",
-     ".{0,80}?(?<![\\w.@-])(" LOGIN ")(?:\\] (?:\\w{2,4} LOGIN|Peer Conn)|'s password|! You've succ)",
-     .looks_back = true, .masks = "[«ada»] OK LOGIN: Client\nEnter «ada»'s password",
+    {"user before what befell them", KIND_USER,
+     "] OK LOGIN|] FAIL LOGIN|] Peer Connection|'s password|! You've succ",
+     ".{0,80}?(?<![\\w.@-])(" LOGIN
+     ")(?:\\] (?:\\w{2,4} LOGIN|Peer Conn)|'s password:|! You've succ)",
+     .looks_back = true, .masks = "[«ada»] OK LOGIN: Client\nEnter «ada»'s password:",
      .spares = "the user's password\n[server] Peer Connection Initiated", .accepts = is_stranger},
     {"users who may log in", KIND_USER, "AllowUsers |DenyUsers |Match User ",
-     "(?:\\w{9,10}|Match User) (" LOGIN ")", .next = "[ ,](" LOGIN ")(?=[ ,]|$)",
+     "(?<![\\w/] )(?:\\w{9,10}|Match User) (" LOGIN ")", .next = "[ ,](" LOGIN ")(?=[ ,]|$)",
      .masks = "AllowUsers «ada» «bert»", .spares = "AllowUsers root", .accepts = is_stranger},
     {"person in a certificate", KIND_USER, "CN=|CN = ", "CN ?= ?(" NAME " " NAME ")(?=[,/\"']|$)",
      .masks = "Subject: CN=«Ada Byron», O=Example", .spares = "CN=Example Root, O=Example",
      .accepts = is_full_name},
-    {"host in a home or private network", KIND_HOST, ".fritz.box|.home.arpa|.ts.net|.speedport.ip|.attlocal.net",
+    {"host in a home or private network", KIND_HOST,
+     ".fritz.box|.home.arpa|.ts.net|.speedport.ip|.attlocal.net",
      ".{0,80}?(?<![\\w.-])([A-Za-z][\\w-]{1,62}+)\\.(?:fritz\\.box|home\\.arpa|[\\w-]{1,40}\\.ts\\.net|speedport\\.ip|attlocal\\.net)\\b",
-     .looks_back = true, .masks = "lookup of «adabook».fritz.box", .spares = "lookup of nas.home.arpa",
-     .accepts = is_someones_host},
+     .looks_back = true, .masks = "lookup of «adabook».fritz.box",
+     .spares = "lookup of nas.home.arpa", .accepts = is_someones_host},
     {"telephone number as an address", KIND_PHONE, "sip:|sips:|sms:|callto:|whatsapp:|wa.me/",
      "[\\w.]{3,8}[:/](\\+?\\d{8,15})\\b", .masks = "sip:«+447700900123»@localhost",
      .spares = "sip:1001@localhost"},
+    {"user amid a tool's syntax", KIND_USER, "su for |user [|setfacl |machinectl |bind(|bind_s(",
+     "su for \\S{1,40} by (" LOGIN ")|[Uu]ser \\[(?:[\\w.-]{0,40}\\]\\\\\\[)?(" LOGIN ")\\]|"
+     "setfacl .{1,40}?\\bu(?:ser)?:(" LOGIN "):|machinectl shell (" LOGIN ")@|"
+     "bind(?:_s)?\\(" BEFORE_PASSWORD "(?=\\w{0,40}[\\d!@#$])",
+     .masks = "su for root by «ada»\nuser [CORP]\\[«ada»] failed\nsetfacl -m u:«ada»:rw a",
+     .spares = "user [options]\nbind(\"click\", \"handler\")", .accepts = is_stranger},
     {0},
 };

@@ -344,7 +344,8 @@ static bool read_link(Scan *scan, const Name *name, Value *value, const char **s
 static bool is_keyword(Scan *scan, const Name *name)
 {
     return char_in(name->lead, ":/") && scan_match(scan, " \"", name->name.end, NULL) &&
-           scan_test(scan, "(?:.*[ ({\\[])?:(?:[\\w.-]+/)?$", scan_before(scan, name->name.start, 40));
+           scan_test(scan, "(?:.*[ ({\\[])?:(?:[\\w.-]+/)?$",
+                     scan_before(scan, name->name.start, 40));
 }
 
 /* What else on the line makes a weak label or a weak link a firm one. */
@@ -403,7 +404,8 @@ static bool is_path_or_symbol(Scan *scan, const Name *name)
     if (next == ' ' && scan_match(scan, frame_details, name->name.end, NULL))
         return true;
     if (name->lead == '/')
-        return next != '=' && !is_keyword(scan, name) && !char_is_blank(scan_peek(scan, name->name.start, -2));
+        return next != '=' && !is_keyword(scan, name) &&
+               !char_is_blank(scan_peek(scan, name->name.start, -2));
     return name->lead == ':' && scan_peek(scan, name->name.start, -2) == ':' && next != '=' &&
            !scan_match(scan, " = \"", name->name.end, NULL);
 }
@@ -470,30 +472,4 @@ const char *labelled_find(Scan *scan, Slice hit)
     if (value.quoted && scan_peek(scan, start, -1) == '[')
         value.text.end = add_rest_of_list(scan, label_kind(value.label), value.text.end);
     return label_kind(value.label) == KIND_SECRET ? value.text.end : name.name.end;
-}
-
-bool labelled_is_pending(Scan *scan)
-{
-    Slice tail = scan_before(scan, scan->text.end, 100);
-    if (slice_size(tail) < 8 || !char_in(tail.end[-1], "|>-\",:DNTYS") ||
-        !memchr(tail.start, ':', slice_size(tail)))
-        return false;
-    Match match;
-    return patterns_match(scan->patterns,
-                          "(?:.* )?(?:([\\w.-]+): [|>]-?|\"([\\w.-]+)\":|"
-                          "\"?name\"?: \"?([A-Z\\d_]+)\"?,?)$",
-                          tail, tail.start, &match) &&
-           (label_classify(match.value, (Slice){0}) == LABEL_PASSWORD ||
-            label_classify(match.value, (Slice){0}) == LABEL_CREDENTIAL);
-}
-
-void labelled_find_pending(Scan *scan)
-{
-    Match match;
-    if (scan_match(scan,
-                   "(?:.{0,100}?\\]:)?\\s+(?:\"?value\"?: )?"
-                   "(?:\"(.+)\",?|'(.+)'|((?![\\w\"-]+:(?: |$))\\S.*))$",
-                   scan->text.start, &match) &&
-        value_is_literal(scan, match.value))
-        scan_add(scan, KIND_SECRET, match.value);
 }

@@ -12,6 +12,7 @@ redact_sources = files(
   'identifier-rules.c',
   'known.c',
   'label.c',
+  'labelled-pending.c',
   'labelled.c',
   'literals.c',
   'opaque.c',

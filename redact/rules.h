@@ -7,8 +7,10 @@
 #define RULE_LOOK_BACK 80
 
 /* Calls that take a user and then a password, shared by the rules for each. */
-#define LOGIN_CALL_TRIGGERS "auth=(|auth(|login(|Credential(|Credentials(|getConnection(|authenticate(|Authentication(|PasswordToken(|AuthenticationToken("
-#define LOGIN_CALL ".{0,80}?(?i:auth=?|login|credentials?|getConnection|authenticat(?:e|ion|ionToken)|PasswordToken)\\("
+#define LOGIN_CALL_TRIGGERS                                                                        \
+    "auth=(|auth(|login(|Credential(|Credentials(|getConnection(|authenticate(|Authentication(|PasswordToken(|UserPassword(|AuthenticationToken("
+#define LOGIN_CALL                                                                                 \
+    ".{0,80}?(?i:auth=?|login|credentials?|getConnection|authenticat(?:e|ion|ionToken)|PasswordToken|UserPassword)\\("
 #define DRIVER_CALL_TRIGGERS "mysqli_connect(|mysql_connect(|mysqli(|mysqli->|PDO(|PDO->|DBI->"
 #define DRIVER_CALL "(?:\\w{1,20}->(?:__construct|real_connect|connect)|\\w{1,20})\\("
 #define ORACLE_TRIGGERS "jdbc:oracle|sqlplus |sqlldr |expdp |impdp |rman "

@@ -14,7 +14,7 @@ static const char notation[] =
     "|#?\\{[\\w.:!?\\[\\]]*\\}|<%.*|%[A-Z_]+%|@[A-Z_]+@"       /* templates */
     "|%(?:\\(\\w+\\))?[-#.*\\d]*l{0,2}[a-z](?:\\\\[nr]|\\W)*"  /* formats */
     "|(?:[A-Z][a-z]+ )?(?:%s|\\{\\d?\\})(?::(?:%s|\\{\\d?\\}))*"
-    "|\\\\(?:[0nrt]|x00|000)" /* characters */
+    "|\\\\(?:[0nrt]|x00|000)"    /* characters */
     "|@?0x[[:xdigit:]]{1,16})$"; /* pointers */
 
 /* Masks, references that nothing expanded, and paths: no secret even where a program was given it.

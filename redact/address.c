@@ -9,7 +9,7 @@
 #define LARGEST_VERSION_PART 30
 
 static const char version_words[] =
-    "version versions ver v rev revision release build firmware fw driver bios microcode kernel "
+    "version versions ver v rev revision release build firmware fw driver bios microcode kernel linux "
     "oid section chapter clause rfc abi sdk runtime so";
 static const char package_words[] =
     "version versions upgrade upgraded upgrading update updated updating downgrade downgraded "

@@ -84,11 +84,13 @@ const Rule identifier_rules[] = {
      .masks = "/tmp/pytest-of-«ada»/pytest-0", .spares = "/tmp/hsperfdata_root/12",
      .accepts = is_someones_folder, .reach = SCOPE_PATH},
     {"user in a URL", KIND_USER, "://",
-     "://(?:\\w{1,40};)?(" LOGIN ")(?::[^\\s/]{0,256}|:(?!\\d{1,5}/)[^\\s@]{1,256})?@",
-     .masks = "sftp://«ada»@files/x", .spares = "ssh://git@example.org/x",
-     .accepts = value_is_person},
+     "://(?:\\w{1,40};|[\\w.-]{1,40}(?:%5[Cc]|\\\\))?(" LOGIN
+     ")(?::[^\\s/]{0,256}|:(?!\\d{1,5}/)[^\\s@]{1,256})?@",
+     .masks = "sftp://«ada»@files/x\nsmb://CORP%5C«ada»@files/x",
+     .spares = "ssh://git@example.org/x", .accepts = value_is_person},
     {"login message", KIND_USER,
      "password for|keyring for|publickey for|/pam for|failure for|failures for|session for|login for|login as|"
+     "connecting as|connected as|connect as|authenticating as|signing in as|"
      "logged in as|authenticated as|running as|on behalf of|owned by|by user|for user|of user|"
      "as user|invalid user|illegal user|authenticating user|from user|unix-user:|new user|"
      "delete user|to user|for role|crontab for|for account|of account|su for",
@@ -441,5 +443,12 @@ const Rule identifier_rules[] = {
      "bind(?:_s)?\\(" BEFORE_PASSWORD "(?=\\w{0,40}[\\d!@#$])",
      .masks = "su for root by «ada»\nuser [CORP]\\[«ada»] failed\nsetfacl -m u:«ada»:rw a",
      .spares = "user [options]\nbind(\"click\", \"handler\")", .accepts = is_stranger},
+    {"user in a Java property", KIND_USER, "-Duser|-Dlogin",
+     "-D(?:user(?:\\.?name)?|login)=(" LOGIN ")", .masks = "java -Duser.name=«ada» -jar a.jar",
+     .spares = "java -Duser.timezone=UTC", .accepts = value_is_person},
+    {"user whom login refused", KIND_USER, "FAILED LOGIN|LOGIN ON |TOO MANY LOGIN",
+     "[A-Z ]{5,14} [^,]{0,80}?(?:FOR|BY) [\"'`]?(" LOGIN ")",
+     .masks = "FAILED LOGIN 1 FROM tty2 FOR «ada», Authentication failure\nLOGIN ON tty1 BY «ada»",
+     .spares = "FAILED LOGIN (1) on '/dev/tty1' FOR 'root'", .accepts = value_is_person},
     {0},
 };

@@ -27,7 +27,7 @@ const char label_triggers[] =
 /* The first row that fits decides. */
 static const Meaning meanings[] = {
     {"password passwd passphrase passcode pword passw passwrd pswd psw pswrd passwort kennwort contrasena senha wachtwoord "
-     "psk mnemonic masterauth",
+     "psk mnemonic masterauth authtok oldauthtok",
      NULL, LABEL_PASSWORD},
     {"pass pw", PASSWORD_OWNERS, LABEL_PASSWORD},
     {"pass",

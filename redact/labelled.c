@@ -164,7 +164,8 @@ static bool ends_bare_value(Scan *scan, const Name *name, const Value *value, co
     char next = scan_peek(scan, at, 1);
     switch (*at) {
     case '\\':
-        return next == '"' || (char_in(next, "nr0") && is_in_string(scan, name));
+        return next == '"' || (char_in(next, "nr0") && is_in_string(scan, name)) ||
+               scan_match(scan, "\\\\(?:x00|u0000|u0026)[A-Za-z_]{1,40}=", at, NULL);
     case '"':
     case '\'':
         return !g_ascii_isalnum(next) && scan_is_open(scan, name->name.start, *at);
@@ -221,7 +222,7 @@ static bool is_phrase(Scan *scan, const Name *name, const Value *value, Slice wo
     if (is_assigned && (name->is_option || command_begins(rest) ||
                         !scan_test(scan, "(?:[\\w !?#%^*\\x80-\\xff]|&\\w)+$", rest)))
         return false;
-    if (slice_has_part_in(name->name, "passphrase phrase mnemonic words"))
+    if (slice_has_part_in(name->name, "passphrase phrase mnemonic words psk"))
         return !slice_has_any(words, "=:") && shape_is_word(value->text) &&
                (is_assigned || !reads_as_message(value->text, 2) || !reads_as_message(words, 2));
     if (value->label != LABEL_PASSWORD && !slice_in(name->name, "secret"))
@@ -368,6 +369,9 @@ static void weigh_context(Scan *scan, const Name *name, Slice word_before, Value
         bool is_directive =
             slice_in(name->name, "requirepass masterauth rootpw bindpw") ||
             (!shape_of(name->name).lower && slice_in(word_before, "env setenv x gx"));
+        /* A game's console command: +sv_password x */
+        is_directive |= name->lead == '+' && value->label == LABEL_PASSWORD &&
+                        char_is_blank(scan_peek(scan, name->name.start, -2));
         if (is_directive || (name->is_option && value->label == LABEL_PASSWORD &&
                              slice_starts_with(name->name, "--")))
             value->link = LINK_ARGUMENT;

@@ -418,5 +418,8 @@ const Rule secret_rules[] = {
      "[\\w.]{3,12}\\([\"']\\w{0,60}(?:PASSWORD|PASS|SECRET|TOKEN|(?:SECRET|API)_KEY)[\"'], ?(?:default=)?" SQL_STRING,
      .masks = "getenv('SECRET_KEY', '«dev-s3cret-77»')",
      .spares = "getenv('SECRET_KEY', 'default')", .accepts = is_chosen},
+    {"private part of a JSON web key", KIND_SECRET, "\"d\":|\"k\":|\"dp\":|\"dq\":|\"qi\":",
+     "\"\\w{1,2}\": ?\"((?=[\\w-]{0,40}[A-Z])(?=[\\w-]{0,40}[a-z])[\\w-]{43,}+)\"",
+     .masks = "{\"kty\":\"OKP\",\"d\":\"«aB{41}»\"}", .spares = "{\"d\":\"Monday\"}"},
     {0},
 };

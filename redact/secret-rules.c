@@ -421,5 +421,10 @@ const Rule secret_rules[] = {
     {"private part of a JSON web key", KIND_SECRET, "\"d\":|\"k\":|\"dp\":|\"dq\":|\"qi\":",
      "\"\\w{1,2}\": ?\"((?=[\\w-]{0,40}[A-Z])(?=[\\w-]{0,40}[a-z])[\\w-]{43,}+)\"",
      .masks = "{\"kty\":\"OKP\",\"d\":\"«aB{41}»\"}", .spares = "{\"d\":\"Monday\"}"},
+    {"Resend key", KIND_SECRET, "re_", "re_[A-Za-z\\d]{8}_(?=\\w{0,23}[A-Z])[A-Za-z\\d]{24}\\b",
+     .masks = "«re_{8}_A{23}»", .spares = "re_compile_fastmap"},
+    {"key in groups of four", KIND_SECRET, "stream key|app password|recovery key|backup code",
+     "(?i)\\w{3,8} \\w{3,8}[:= ]{1,3}((?:[a-z\\d]{4}-){3,7}[a-z\\d]{4})(?![\\w-])",
+     .masks = "stream key «jnid-sse7-9cac-04ca-tlaa»", .spares = "stream key rotated"},
     {0},
 };

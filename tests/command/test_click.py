@@ -124,8 +124,9 @@ def test_click_on_another_programs_notification_is_no_consent(bed, session):
     session.titles(1)
     session.desktop.stop_dunst()
     session.desktop.start_dunst()
-    other = bed.spawn("notify-send", "-A", "ask=Ask", "Mail", stdout=subprocess.PIPE)
-    session.titles(2)
+    other = bed.spawn("notify-send", "-t", 0, "-A", "ask=Ask", "Mail", env={"G_DEBUG": None},
+                      stdout=subprocess.PIPE)
+    wait_for(lambda: session.displayed() == 1, "the other notification")
     session.desktop.click("Ask")
     assert other.communicate(timeout=30)[0].strip() == b"ask"
     session.announced()

@@ -97,11 +97,13 @@ static bool is_untouched(const Module *module, const ElfFile *file)
            has_same_layout(module, file);
 }
 
-/* The first page has the size of every segment, but a changed constant leaves those alone. */
+/* The first page has the size of every segment, but a changed constant or name leaves those alone.
+ * So it cannot outweigh an inode that the maps recorded. */
 static bool is_same_start(const Module *module, const ElfFile *file)
 {
     const void *start = elf_file_bytes(file, 0, PAGE);
     return module->first_page && start && !module->head->deleted &&
+           (!module->head->inode || module->head->inode == file->status.st_ino) &&
            memcmp(start, module->first_page->bytes, PAGE) == 0 &&
            microseconds(file->status.st_mtim) <= module->modules->process->ended;
 }

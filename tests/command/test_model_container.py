@@ -35,9 +35,13 @@ def owner(bed):
                           "/usr/lib/systemd/user-generators/podman-user-generator")]:
         bed.run("ln", "-sf", prefix / target, link, user=ROOT)
     bed.write(f"{SETTINGS}/policy.json", prefix / "etc/containers/policy.json")
+    # Every path is named, since this build's defaults lie in the cache it was installed to.
     bed.write(f"{SETTINGS}/containers.conf", f"""
         [containers]
         seccomp_profile = "{prefix}/share/containers/seccomp.json"
+        [network]
+        network_backend = "netavark"
+        network_config_dir = "{SETTINGS}/networks"
         [engine]
         cgroup_manager = "cgroupfs"
         runtime = "runc"

@@ -1,4 +1,5 @@
 base_sources = files(
+  'c-locale.c',
   'check.c',
   'error.c',
   'file.c',

@@ -1,9 +1,9 @@
 #include <errno.h>
 #include <fcntl.h>
-#include <locale.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/c-locale.h"
 #include "cli/commands.h"
 #include "cli/gate.h"
 #include "cli/output.h"
@@ -57,8 +57,7 @@ static void fill_standard_descriptors(void)
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     fill_standard_descriptors();
-    /* Only the character set: reports read the same in every language. */
-    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    locale_prepare();
 
     g_autoptr(GError) error = NULL;
     const Command *root = gate_find_alias(argv[0]) ?: &pulsar_command;

@@ -3,9 +3,9 @@
 
 #include <gio/gio.h>
 #include <glib-unix.h>
-#include <locale.h>
 #include <systemd/sd-id128.h>
 
+#include "base/c-locale.h"
 #include "base/error.h"
 #include "report/announce/units.h"
 #include "watcher/feed.h"
@@ -99,7 +99,7 @@ static gboolean on_signal(void *loop)
 
 int main(int argc, G_GNUC_UNUSED char **argv)
 {
-    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    locale_prepare();
     if (argc > 1) {
         g_printerr("pulsar-watch takes no arguments. " WATCH_PATH
                    " starts it; see 'pulsar setup'\n");

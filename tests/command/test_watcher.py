@@ -36,6 +36,19 @@ int main(void) {
     while (sd_bus_process(bus, NULL) > 0 || sd_bus_wait(bus, -1) >= 0) {}
 }"""
 
+# Makes certain what GLib's locks do now and then when threads meet: leave EAGAIN in errno.
+CONTENDED_LOCALE = """#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <locale.h>
+#include <sys/single_threaded.h>
+locale_t newlocale(int mask, const char *name, locale_t base) {
+    locale_t locale = ((__typeof__(newlocale) *)dlsym(RTLD_NEXT, "newlocale"))(mask, name, base);
+    if (!__libc_single_threaded)
+        errno = EAGAIN;
+    return locale;
+}"""
+
 
 @pytest.fixture
 def session(bed):
@@ -139,6 +152,15 @@ def test_crash_before_login_waits_for_the_server(session):
     session.desktop.start_dunst()
     assert session.announced() == ["tiles crashed"]
     assert reasons(session)["tiles"] == "notified"
+
+
+def test_first_entry_is_read_while_other_threads_start(bed):
+    library = compile_victim(CONTENDED_LOCALE, flags=["-shared", "-fPIC"])
+    bed.write(f"{TESTER.home}/.config/systemd/user/{SERVICE}.d/contended.conf",
+              f"[Service]\nEnvironment=LD_PRELOAD={library}\n")
+    session = Session(bed)
+    session.crash("tiles")
+    assert session.announced() == ["tiles crashed"]
 
 
 def test_installed_server_is_never_started(bed):

@@ -1,0 +1,4 @@
+#pragma once
+
+/* To be called before any thread starts. */
+void locale_prepare(void);

@@ -16,7 +16,8 @@ def states(bed, question):
 
 
 def test_setup_turns_the_watcher_on_and_off(bed):
-    bed.start_manager()
+    # LeakSanitizer hangs at exit if the SIGCONT that systemd sends after SIGTERM comes late.
+    bed.start_manager(env={"LSAN_OPTIONS": "detect_leaks=0"})
     assert check(bed, "units") == ("fail", "the watcher is off; run 'pulsar setup'")
     for _ in range(2):
         said = bed.pulsar("setup").stdout

@@ -1,5 +1,8 @@
 #include "agent/model/port.h"
 
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -7,7 +10,6 @@
 #include "agent/model/model.h"
 #include "base/file.h"
 
-#define TABLE_LIMIT ((size_t)256 * 1024 * 1024)
 #define PROBE_SECONDS 5
 #define STATUS_START "HTTP/1.1 "
 
@@ -28,13 +30,40 @@ bool port_is_free(int port)
            bind(fd, (struct sockaddr *)&address, sizeof address) == 0;
 }
 
+/* Asks which socket a connection would reach: /proc/net/tcp takes milliseconds to list them all. */
+static bool find_listener(struct sockaddr_in address, struct inet_diag_msg *listener)
+{
+    const struct {
+        struct nlmsghdr header;
+        struct inet_diag_req_v2 body;
+    } question = {
+        {sizeof question, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST},
+        {AF_INET, IPPROTO_TCP,
+         .id = {.idiag_sport = address.sin_port,
+                .idiag_src = {address.sin_addr.s_addr},
+                .idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}}},
+    };
+    struct {
+        struct nlmsghdr header;
+        struct inet_diag_msg body;
+    } answer;
+
+    g_auto(Fd) fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    if (send(fd, &question, sizeof question, 0) < 0 ||
+        recv(fd, &answer, sizeof answer, 0) != sizeof answer ||
+        answer.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
+        return false;
+    *listener = answer.body;
+    return true;
+}
+
 /* The kernel prefers a socket bound to the very address, and lets no other user share it. */
 bool port_is_ours(int port)
 {
-    g_autofree char *table = file_read("/proc/net/tcp", TABLE_LIMIT, NULL, NULL);
-    g_autofree char *listener = g_strdup_printf(": %08X:%04X 0+:0+ 0A \\S+ \\S+ \\S+ +%u ",
-                                                htonl(INADDR_LOOPBACK), (unsigned)port, getuid());
-    return table && g_regex_match_simple(listener, table, G_REGEX_RAW, 0);
+    struct sockaddr_in address = loopback(port);
+    struct inet_diag_msg listener;
+    return find_listener(address, &listener) && listener.idiag_family == AF_INET &&
+           listener.id.idiag_src[0] == address.sin_addr.s_addr && listener.idiag_uid == getuid();
 }
 
 int port_probe(int port, const char *key)

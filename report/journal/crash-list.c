@@ -39,12 +39,6 @@ static void drop_ledger(void *ledger)
     ledger_free(ledger);
 }
 
-static void set_time(json_t *object, const char *key, int64_t usec)
-{
-    g_autofree char *text = format_time(usec);
-    json_set_text(object, key, text);
-}
-
 static bool was_announced(List *list, const Sighting *sighting, const char **reason)
 {
     const Crash *crash = sighting->crash;
@@ -74,23 +68,21 @@ static void learn_process(List *list, const Crash *crash)
 static json_t *describe(List *list, const Sighting *sighting, const char *signature)
 {
     const Crash *crash = sighting->crash;
-    g_autofree char *signal = format_signal(crash->signal);
     const char *reason = NULL;
 
     json_t *row = json_object();
     json_set_text(row, "program", sighting->identity->label);
     json_set_text(row, "executable", crash->executable);
     json_set_int(row, "count", 0);
-    set_time(row, "time", crash->time);
-    json_set_text(row, "signal", signal);
+    json_take_text(row, "time", format_time(crash->time));
+    json_take_text(row, "signal", format_signal(crash->signal));
     json_set_int(row, "pid", crash->pid);
     json_set_int(row, "uid", crash->uid);
     json_set_bool(row, "announced", was_announced(list, sighting, &reason));
     json_set_text(row, "reason", reason);
     if (signature) {
-        g_autofree char *place = signature_place(crash);
         json_set_text(row, "signature", signature);
-        json_set_text(row, "function", place);
+        json_take_text(row, "function", signature_place(crash));
     }
     /* Unless a package chose it, a path may hold what only its own process shows to be private. */
     bool packaged = crash->executable && g_str_has_prefix(crash->executable, "/usr/") &&
@@ -154,7 +146,7 @@ static json_t *rows_of(const List *list)
     for (const GList *link = groups; link; link = link->next) {
         const Group *group = link->data;
         json_set_int(group->row, "count", group->count);
-        set_time(group->row, "first_seen", group->first);
+        json_take_text(group->row, "first_seen", format_time(group->first));
         if (list->journal->directory)
             json_object_set_new(group->row, "hosts", sorted_keys(group->hosts));
         json_array_append(rows, group->row);
@@ -194,7 +186,7 @@ SafeDoc *crash_list_build(const CrashListRequest *request, const Settings *setti
     json_object_set_new(raw, "crashes", rows_of(&list));
     json_set_text(raw, "by", scope.stacks ? "signature" : "program");
     json_set_bool(raw, "all_boots", scope.all_boots);
-    set_time(raw, "since", request->since ? MAX(scope.since, 0) : -1);
+    json_take_text(raw, "since", format_time(request->since ? MAX(scope.since, 0) : -1));
     json_set_text(raw, "covers", "core-dumping signals only");
     json_object_set_new(raw, "gaps", json_from_strv((const char *const *)doubts->pdata));
     return redact_document(redactor, raw);

@@ -279,12 +279,6 @@ static GVariant *pack_index(Draft *draft, const Account *user)
                                             g_variant_new_array(NULL, areas, AREA_COUNT)));
 }
 
-static void set_checksum(json_t *about, const char *key, char *checksum)
-{
-    json_set_text(about, key, checksum);
-    g_free(checksum);
-}
-
 /* IDs are the time, and later ones always sort later. */
 static char *next_id(GDateTime *now)
 {
@@ -314,9 +308,9 @@ char *store_commit(Draft *draft, json_t *about, const Account *user, GError **er
     json_set_text(about, "user", name);
     json_set_int(about, "files", draft->files);
     json_set_int(about, "bytes", (int64_t)draft->written);
-    set_checksum(about, "data_crc64", spell_checksum(draft->checksum));
-    set_checksum(about, "index_crc64", spell_checksum(lzma_crc64(bytes, size, 0)));
-    set_checksum(about, "about_crc64", checksum_of_about(about));
+    json_take_text(about, "data_crc64", spell_checksum(draft->checksum));
+    json_take_text(about, "index_crc64", spell_checksum(lzma_crc64(bytes, size, 0)));
+    json_take_text(about, "about_crc64", checksum_of_about(about));
     g_autofree char *text = json_dumps(about, JSON_INDENT(2));
 
     g_autofree char *id = next_id(now);

@@ -1,5 +1,6 @@
 #include "agent/agents.h"
 #include "agent/terminal.h"
+#include "report/announce/folders.h"
 
 static bool has_display(char **environment)
 {
@@ -7,40 +8,41 @@ static bool has_display(char **environment)
            g_environ_getenv(environment, "WAYLAND_DISPLAY");
 }
 
-static char *xdg_folder(char **environment, const char *variable, const char *usual)
+/* NULL if this shell and the watcher read the same settings. */
+static json_t *compare_settings(char **own, char **session)
 {
-    const char *value = g_environ_getenv(environment, variable);
-    return g_canonicalize_filename(value && *value ? value : usual, g_get_home_dir());
+    g_autoptr(GError) error = NULL;
+    g_autofree char *in_use = NULL;
+    g_autofree char *without_shell = NULL;
+    if (!folders_find_config(own, session, &in_use, &error) ||
+        !folders_find_config(session, session, &without_shell, &error))
+        return check_result(CHECK_FAIL, error->message,
+                            "a click makes no report, since you have two settings files");
+
+    g_autofree char *here = folders_config_of(own);
+    if (in_use && !g_str_equal(in_use, here))
+        return check_result(CHECK_WARN,
+                            "move that folder to this shell's XDG_CONFIG_HOME, or set the variable",
+                            "the watcher reads %s/pulsar, but this shell does not", in_use);
+    if (in_use && !without_shell)
+        return check_result(CHECK_WARN, "run 'pulsar setup'",
+                            "the watcher finds %s/pulsar only if your login shell sets "
+                            "XDG_CONFIG_HOME",
+                            in_use);
+    return NULL;
 }
 
 /* The watcher and a click get the user manager's variables, which a shell's files do not set. */
 static json_t *check_session(G_GNUC_UNUSED const Settings *settings)
 {
-    static const struct {
-        const char *variable;
-        const char *usual;
-        const char *effect;
-    } folders[] = {
-        {"XDG_CONFIG_HOME", ".config",
-         "the watcher and a click miss your settings, [redact] among them, and your ignore list"},
-        {"XDG_STATE_HOME", ".local/state", "'pulsar doctor crashes' misses what was announced"},
-    };
     g_auto(GStrv) session = unit_manager_environment();
     g_auto(GStrv) own = g_get_environ();
     if (!session)
         return check_result(CHECK_SKIP, NULL, "no user manager answers");
 
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *here = xdg_folder(own, folders[i].variable, folders[i].usual);
-        g_autofree char *there = xdg_folder(session, folders[i].variable, folders[i].usual);
-        if (g_str_equal(here, there))
-            continue;
-        g_autofree char *fix =
-            g_strdup_printf("put %s=%s in ~/.config/environment.d/xdg.conf, and log in again",
-                            folders[i].variable, here);
-        return check_result(CHECK_WARN, fix, "the user manager has another %s, so %s",
-                            folders[i].variable, folders[i].effect);
-    }
+    json_t *difference = compare_settings(own, session);
+    if (difference)
+        return difference;
     if (has_display(own) && !has_display(session))
         return check_result(CHECK_WARN,
                             "run 'systemctl --user import-environment DISPLAY WAYLAND_DISPLAY "

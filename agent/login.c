@@ -4,8 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/run.h"
+#include "report/announce/folders.h"
 
 #define SHELL_TIMEOUT_MS 4000
 #define ENVIRONMENT_LIMIT ((size_t)4 * 1024 * 1024)
@@ -15,6 +17,7 @@
 
 struct Login {
     char **environment; /* NULL until the shell was asked; empty if it did not answer */
+    bool timed_out;     /* so the answer lacks what some start-up file sets */
 };
 
 Login *login_new(void)
@@ -42,7 +45,7 @@ static char *user_shell(void)
 }
 
 /* The answer comes through a file of its own, because start-up files print all sorts. */
-static char **ask_shell(const char *option)
+static char **ask_shell(const char *option, bool *timed_out)
 {
     g_auto(Fd) answer = memfd_create("environment", MFD_CLOEXEC);
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), answer);
@@ -50,7 +53,9 @@ static char **ask_shell(const char *option)
     g_autofree char *shell = user_shell();
     const char *probe = PROBE_VARIABLE "=1";
     const char *argv[] = {"/usr/bin/env", probe, shell, option, command, NULL};
+    int64_t deadline = g_get_monotonic_time() + SHELL_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND;
     g_free(run_capture(argv, SHELL_TIMEOUT_MS, NULL, NULL));
+    *timed_out |= g_get_monotonic_time() >= deadline;
 
     size_t size = 0;
     g_autofree char *text = file_read(path, ENVIRONMENT_LIMIT, &size, NULL);
@@ -60,41 +65,42 @@ static char **ask_shell(const char *option)
     return g_strv_builder_end(variables);
 }
 
-static char **probe_environment(void)
+static Login probe(void)
 {
     /* Interactive first: version managers install themselves in .bashrc and .zshrc. But such a
      * file may hang or become tmux, and csh takes -l only by itself. */
     static const char *const options[] = {"-lic", "-lc", "-c"};
 
+    bool timed_out = false;
     for (size_t i = 0; i < G_N_ELEMENTS(options) && !g_getenv(PROBE_VARIABLE); i++) {
-        g_auto(GStrv) environment = ask_shell(options[i]);
+        g_auto(GStrv) environment = ask_shell(options[i], &timed_out);
         if (*environment)
-            return g_steal_pointer(&environment);
+            return (Login){g_steal_pointer(&environment), timed_out};
     }
-    return g_new0(char *, 1);
+    return (Login){g_new0(char *, 1), timed_out};
 }
 
 /* Start-up files are slow, and some start daemons, so all of a process's searches share an answer.
  */
-static char **recent_environment(void)
+static Login recent_answer(void)
 {
     static GMutex mutex;
-    static char **environment;
+    static Login answer;
     static int64_t asked;
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&mutex);
 
-    if (!environment || g_get_monotonic_time() - asked >= G_TIME_SPAN_MINUTE) {
-        g_strfreev(environment);
+    if (!answer.environment || g_get_monotonic_time() - asked >= G_TIME_SPAN_MINUTE) {
+        g_strfreev(answer.environment);
         asked = g_get_monotonic_time();
-        environment = probe_environment();
+        answer = probe();
     }
-    return g_strdupv(environment);
+    return (Login){g_strdupv(answer.environment), answer.timed_out};
 }
 
 static char **login_environment(Login *login)
 {
     if (!login->environment)
-        login->environment = recent_environment();
+        *login = recent_answer();
     return login->environment;
 }
 
@@ -149,10 +155,34 @@ static void set_path(const char *first, const char *second)
     g_setenv("PATH", path->str, true);
 }
 
-void login_adopt_environment(Login *login)
+static bool find_config(Login *login, char **found, GError **error)
+{
+    char **shell = login_environment(login);
+    if (login->timed_out && !folders_config_is_recorded())
+        return fail(error, PULSAR_ERROR_FAILED,
+                    "your login shell did not say in %d s where the settings are; run "
+                    "'pulsar setup'",
+                    SHELL_TIMEOUT_MS / 1000);
+    g_auto(GStrv) own = g_get_environ();
+    return folders_find_config(shell, own, found, error);
+}
+
+char *login_config_home(Login *login, GError **error)
+{
+    char *found = NULL;
+    if (!find_config(login, &found, error))
+        return NULL;
+    return found ? found : folders_config_of(login->environment);
+}
+
+bool login_adopt_environment(Login *login, GError **error)
 {
     static const char *const of_that_shell[] = {"PATH", "PWD",          "OLDPWD", "SHLVL",
                                                 "_",    PROBE_VARIABLE, NULL};
+
+    g_autofree char *config_home = NULL;
+    if (!find_config(login, &config_home, error))
+        return false;
 
     char **environment = login_environment(login);
     for (char **variable = environment; *variable; variable++) {
@@ -161,6 +191,9 @@ void login_adopt_environment(Login *login)
             g_setenv(parts[0], parts[1], true);
     }
     set_path(g_environ_getenv(environment, "PATH"), g_getenv("PATH"));
+    if (config_home)
+        g_setenv("XDG_CONFIG_HOME", config_home, true);
+    return true;
 }
 
 /* "node" for a script that begins "#!/usr/bin/env node" or "#!/usr/bin/env -S node --flag". */

@@ -20,8 +20,13 @@ char *find_program(const char *name);
 /* The same, and then on the login shell's PATH. */
 char *login_find_program(Login *login, const char *name);
 
-/* Gives this process the login shell's variables: PATH, API keys, proxies. */
-void login_adopt_environment(Login *login);
+/* The XDG_CONFIG_HOME under which the user keeps Pulsar's settings, for a process that the user
+ * manager started. It is an error if that cannot be told. */
+char *login_config_home(Login *login, GError **error);
+
+/* Gives this process that folder, and the login shell's variables: PATH, API keys, proxies. Call it
+ * before any setting is read, since GLib keeps the first XDG folders that it sees. */
+bool login_adopt_environment(Login *login, GError **error);
 
 /* Lengthens this process's PATH, if @program or the interpreter it names is not on it. */
 void login_extend_path(Login *login, const char *program);

@@ -198,9 +198,10 @@ static bool start(const Settings *settings, const char *const *command, const ch
                 *said ? said : unit_error->message);
 }
 
+/* Not `pulsar report`, which would read the settings that the user manager's variables name. */
 static char *save_report(const char *pulsar, const char *crash, pid_t pid, GError **error)
 {
-    const char *argv[] = {pulsar, "report", "--crash", crash, "--text", NULL};
+    const char *argv[] = {pulsar, "agent", "ask", "--crash", crash, "--clicked", "--show", NULL};
     g_autofree char *text = run_capture(argv, REPORT_TIMEOUT_MS, NULL, error);
     return text ? handoff_save(text, pid, HANDOFF_OWN_FOLDER, error) : NULL;
 }

@@ -197,8 +197,13 @@ static char *add_file(Settings *settings, const char *file, GError **error)
 
 Settings *settings_load(GError **error)
 {
+    return settings_load_under(g_get_user_config_dir(), error);
+}
+
+Settings *settings_load_under(const char *config_home, GError **error)
+{
     g_autoptr(Settings) settings = settings_new();
-    g_autofree char *user_file = paths_config("config");
+    g_autofree char *user_file = g_build_filename(config_home, "pulsar", "config", NULL);
     const char *files[] = {SETTINGS_SYSTEM_FILE, user_file};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *text = add_file(settings, files[i], error);

@@ -24,6 +24,9 @@ typedef struct Settings Settings;
 /* Missing files are empty. An error names the file and line, and never quotes a value. */
 Settings *settings_load(GError **error);
 
+/* The same with another XDG_CONFIG_HOME. */
+Settings *settings_load_under(const char *config_home, GError **error);
+
 /* The same for one file. */
 Settings *settings_load_file(const char *file, GError **error);
 

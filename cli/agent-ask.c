@@ -90,6 +90,9 @@ static Agent *find_local_agent(const Ask *ask, const Settings *settings, Login *
 
 static int hand_over(Ask *ask, GError **error)
 {
+    g_autoptr(Login) login = login_new();
+    if (ask->clicked && !login_adopt_environment(login, error))
+        return EXIT_FAILURE;
     g_autoptr(Settings) settings = settings_load(error);
     if (!settings || !build_report(ask, error))
         return EXIT_FAILURE;
@@ -101,9 +104,6 @@ static int hand_over(Ask *ask, GError **error)
     }
 
     ask->local |= settings_enabled(settings, "agent", "local");
-    g_autoptr(Login) login = login_new();
-    if (ask->clicked)
-        login_adopt_environment(login);
     g_autoptr(Agent) agent = ask->local ? find_local_agent(ask, settings, login, error)
                                         : agent_find_installed(settings, login, ask->agent, error);
     if (!agent) {

@@ -21,7 +21,8 @@ static void print_json(char **patterns)
 static int run_list(Call *call, GError **error)
 {
     gboolean json = false;
-    g_auto(GStrv) patterns = call_parse_json(call, &json, 0, error) ? ignore_load(error) : NULL;
+    g_auto(GStrv) patterns =
+        call_parse_json(call, &json, 0, error) ? ignore_load(g_get_user_config_dir(), error) : NULL;
     if (!patterns)
         return EXIT_FAILURE;
     (json ? print_json : print_patterns)(patterns);
@@ -41,7 +42,7 @@ static char *pattern_typed(Call *call, GError **error)
 static int run_add(Call *call, GError **error)
 {
     g_autofree char *pattern = pattern_typed(call, error);
-    if (!pattern || !ignore_add(pattern, error))
+    if (!pattern || !ignore_add(g_get_user_config_dir(), pattern, error))
         return EXIT_FAILURE;
     output_line("Crashes of %s will not be announced.", pattern);
     return EXIT_SUCCESS;
@@ -50,7 +51,7 @@ static int run_add(Call *call, GError **error)
 static int run_remove(Call *call, GError **error)
 {
     g_autofree char *pattern = pattern_typed(call, error);
-    if (!pattern || !ignore_remove(pattern, error))
+    if (!pattern || !ignore_remove(g_get_user_config_dir(), pattern, error))
         return EXIT_FAILURE;
     output_line("%s is off the ignore list.", pattern);
     return EXIT_SUCCESS;
@@ -67,7 +68,7 @@ static int run_bare(Call *call, GError **error)
 
 static void complete_pattern(const char *option)
 {
-    g_auto(GStrv) patterns = option ? NULL : ignore_load(NULL);
+    g_auto(GStrv) patterns = option ? NULL : ignore_load(g_get_user_config_dir(), NULL);
     print_patterns(patterns);
 }
 

@@ -1,6 +1,7 @@
 #include "cli/answers.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "report/announce/folders.h"
 #include "report/announce/units.h"
 #include "system/core-storage.h"
 #include "system/doctor.h"
@@ -47,7 +48,8 @@ static int run(Call *call, GError **error)
     }
 
     bool coreless = !core_storage_keeps_files();
-    if (!units_switch(at_login || coreless ? WATCH_FROM_LOGIN : WATCH_FROM_CRASH, error))
+    if (!folders_record_config(error) ||
+        !units_switch(at_login || coreless ? WATCH_FROM_LOGIN : WATCH_FROM_CRASH, error))
         return EXIT_FAILURE;
     output_line("The watcher is on. It starts %s.",
                 at_login   ? "at login"
@@ -64,8 +66,8 @@ static int run(Call *call, GError **error)
 const Command setup_command = {
     .name = "setup",
     .summary = "Turn the watcher on, and say what this machine lacks",
-    .details = "Enables Pulsar's user units for you, and changes nothing else. Where no cores are\n"
-               "stored, the watcher is started at login. Running it again is harmless.",
+    .details = "Enables Pulsar's user units for you, and notes where your settings are. Where no\n"
+               "cores are stored, the watcher is started at login. Running it again is harmless.",
     .example = "pulsar setup",
     .run = run,
 };

@@ -24,6 +24,7 @@ report_sources = files(
   'journal/unquote.c',
   'journal/walk.c',
   'announce/checks.c',
+  'announce/folders.c',
   'announce/ignore.c',
   'announce/ledger.c',
   'announce/units.c',

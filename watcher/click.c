@@ -33,10 +33,13 @@ static TerminalJob job_for(const Click *click, const Settings *settings)
 
 static bool act(const Click *click, GError **error)
 {
+    g_autofree char *config_home = judge_config_home(error);
+    if (!config_home)
+        return false;
     if (click->action == ACTION_IGNORE)
-        return ignore_add(click->news->ignore_pattern, error);
+        return ignore_add(config_home, click->news->ignore_pattern, error);
 
-    g_autoptr(Settings) settings = settings_load(error);
+    g_autoptr(Settings) settings = settings_load_under(config_home, error);
     return settings && terminal_open(settings, job_for(click, settings), click->news->agent,
                                      click->news->pid, click->token, error);
 }

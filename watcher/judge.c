@@ -5,67 +5,85 @@
 #include "report/announce/units.h"
 #include "report/glance.h"
 
-Agent *judge_find_agent(const Settings *settings)
-{
-    static GMutex mutex;
-    static Login *login;
-    static int64_t asked;
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&mutex);
+/* The login shell's answer is kept for as long as it serves. */
+static GMutex login_mutex;
+static Login *login;
+static int64_t login_asked;
 
-    if (login) {
-        Agent *agent = agent_find_installed(settings, login, NULL, NULL);
-        if (agent || g_get_monotonic_time() - asked < G_TIME_SPAN_MINUTE)
-            return agent;
-        login_free(login);
-    }
+static bool renew_login(void)
+{
+    if (login && g_get_monotonic_time() - login_asked < G_TIME_SPAN_MINUTE)
+        return false;
+    g_clear_pointer(&login, login_free);
     login = login_new();
-    asked = g_get_monotonic_time();
-    return agent_find_installed(settings, login, NULL, NULL);
+    login_asked = g_get_monotonic_time();
+    return true;
 }
 
-static void *look_for_agent(G_GNUC_UNUSED void *data)
+char *judge_config_home(GError **error)
 {
-    g_autoptr(Settings) settings = settings_load(NULL);
-    g_autoptr(Agent) agent G_GNUC_UNUSED = settings ? judge_find_agent(settings) : NULL;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&login_mutex);
+    char *folder = login ? login_config_home(login, NULL) : NULL;
+    if (folder)
+        return folder;
+    (void)renew_login();
+    return login_config_home(login, error);
+}
+
+Agent *judge_find_agent(const Settings *settings)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&login_mutex);
+    Agent *agent = login ? agent_find_installed(settings, login, NULL, NULL) : NULL;
+    return agent || !renew_login() ? agent : agent_find_installed(settings, login, NULL, NULL);
+}
+
+static void *ask_login_shell(G_GNUC_UNUSED void *data)
+{
+    g_free(judge_config_home(NULL));
     return NULL;
 }
 
 void judge_prepare(void)
 {
-    g_thread_unref(g_thread_new("prepare", look_for_agent, NULL));
+    g_thread_unref(g_thread_new("prepare", ask_login_shell, NULL));
 }
 
-static bool is_ignored(const Crash *crash, const Identity *identity)
+static bool is_ignored(const char *config_home, const Crash *crash, const Identity *identity)
 {
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) patterns = ignore_load(&error);
+    g_auto(GStrv) patterns = ignore_load(config_home, &error);
     if (!patterns)
         g_message("nothing is ignored: %s", error->message);
     return ignore_matches(patterns, identity, crash->executable);
 }
 
 /* By unit, since any program can take any name. */
-static Verdict verdict_on_sight(const Crash *crash, const Identity *identity)
+static Verdict verdict_by_unit(const char *unit)
 {
-    if (g_strcmp0(crash->unit, WATCH_SERVICE) == 0)
+    if (g_strcmp0(unit, WATCH_SERVICE) == 0)
         return VERDICT_PULSAR;
-    if (crash->unit && g_str_has_prefix(crash->unit, AGENT_UNIT_PREFIX))
-        return VERDICT_AGENT_RUN;
-    return is_ignored(crash, identity) ? VERDICT_IGNORED : VERDICT_NONE;
+    return unit && g_str_has_prefix(unit, AGENT_UNIT_PREFIX) ? VERDICT_AGENT_RUN : VERDICT_NONE;
 }
 
 News *judge_crash(const Crash *crash, const Identity *identity, Verdict *verdict)
 {
-    *verdict = verdict_on_sight(crash, identity);
+    *verdict = verdict_by_unit(crash->unit);
     if (*verdict != VERDICT_NONE)
         return NULL;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Settings) settings = settings_load(&error);
+    g_autofree char *config_home = judge_config_home(&error);
+    if (config_home && is_ignored(config_home, crash, identity)) {
+        *verdict = VERDICT_IGNORED;
+        return NULL;
+    }
+
+    g_autoptr(Settings) settings = config_home ? settings_load_under(config_home, &error) : NULL;
     if (!settings)
         settings = settings_new();
     g_autoptr(Agent) agent = judge_find_agent(settings);
-    if (!agent && !settings_enabled(settings, "notify", "without-agent")) {
+    /* Bad settings may define an agent, or ask for notifications without one. */
+    if (!agent && !error && !settings_enabled(settings, "notify", "without-agent")) {
         *verdict = VERDICT_NO_AGENT;
         return NULL;
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-/* Decides whether a crash is announced. The first two functions may run other programs, so call
+/* Decides whether a crash is announced. All but judge_prepare() may run other programs, so call
  * them off the main loop. Settings and the ignore list are read anew each time. */
 
 #include "agent/agents.h"
@@ -10,8 +10,10 @@
 /* What to announce; or NULL, and in @verdict why not. */
 News *judge_crash(const Crash *crash, const Identity *identity, Verdict *verdict);
 
-/* As agent_default(), but the login shell is asked once a minute at most. NULL if there is none. */
+/* As login_config_home() and agent_default(), but the login shell is asked again only after a
+ * failure, and once a minute at most. */
+char *judge_config_home(GError **error);
 Agent *judge_find_agent(const Settings *settings);
 
-/* Begins that search in a thread, for a crash whose entry is still to come. */
+/* Begins to ask it in a thread, for a crash whose entry is still to come. */
 void judge_prepare(void);

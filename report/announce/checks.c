@@ -98,7 +98,7 @@ static json_t *check_notifications(G_GNUC_UNUSED const Settings *settings)
 static json_t *check_ignore_list(G_GNUC_UNUSED const Settings *settings)
 {
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) patterns = ignore_load(&error);
+    g_auto(GStrv) patterns = ignore_load(g_get_user_config_dir(), &error);
     if (!patterns)
         return check_result(CHECK_WARN, "correct that file; until then nothing is ignored", "%s",
                             error->message);

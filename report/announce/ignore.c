@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/paths.h"
 #include "base/typed.h"
 
 /* What a line says, less its comment and outer spaces. It may be empty. */
@@ -24,9 +23,14 @@ static char **read_lines(const char *path, GError **error)
     return text ? typed_split(path, text, error) : NULL;
 }
 
-char **ignore_load(GError **error)
+static char *list_under(const char *config_home)
 {
-    g_autofree char *path = paths_config("ignore");
+    return g_build_filename(config_home, "pulsar", "ignore", NULL);
+}
+
+char **ignore_load(const char *config_home, GError **error)
+{
+    g_autofree char *path = list_under(config_home);
     g_auto(GStrv) lines = read_lines(path, error);
     if (!lines)
         return NULL;
@@ -112,10 +116,10 @@ static char *accept_pattern(const char *typed, GError **error)
     return NULL;
 }
 
-static bool change(const char *typed, bool add, GError **error)
+static bool change(const char *config_home, const char *typed, bool add, GError **error)
 {
     g_autofree char *pattern = accept_pattern(typed, error);
-    g_autofree char *path = paths_config("ignore");
+    g_autofree char *path = list_under(config_home);
     g_auto(Fd) lock = pattern ? file_lock(path, error) : -1;
     g_auto(GStrv) lines = lock >= 0 ? read_lines(path, error) : NULL;
     if (!lines)
@@ -143,12 +147,12 @@ static bool change(const char *typed, bool add, GError **error)
     return file_write(path, text->str, 0600, error);
 }
 
-bool ignore_add(const char *pattern, GError **error)
+bool ignore_add(const char *config_home, const char *pattern, GError **error)
 {
-    return change(pattern, true, error);
+    return change(config_home, pattern, true, error);
 }
 
-bool ignore_remove(const char *pattern, GError **error)
+bool ignore_remove(const char *config_home, const char *pattern, GError **error)
 {
-    return change(pattern, false, error);
+    return change(config_home, pattern, false, error);
 }

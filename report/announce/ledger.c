@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/paths.h"
+#include "report/announce/folders.h"
 
 #define FOLDER "announced"
 #define FILE_LIMIT ((size_t)64 * 1024 * 1024)
@@ -46,7 +47,7 @@ Ledger *ledger_load(const char *boot_id)
 {
     /* The ID may come from a gathered journal, and must not become a path. */
     g_autofree char *name = g_strcanon(g_strdup(boot_id ? boot_id : "_"), "0123456789abcdef", '_');
-    g_autofree char *folder = paths_state(FOLDER);
+    g_autofree char *folder = folders_state(FOLDER);
     g_autofree char *runtime = paths_user_runtime();
 
     Ledger *ledger = g_new0(Ledger, 1);
@@ -189,7 +190,7 @@ static int newest_first(const void *a, const void *b)
 
 void ledger_prune(void)
 {
-    g_autofree char *folder = paths_state(FOLDER);
+    g_autofree char *folder = folders_state(FOLDER);
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; dir && (name = g_dir_read_name(dir));)

@@ -17,6 +17,7 @@ int main(int count, char **words) {
 """
 SCREEN = f"{TESTER.home}/screen"
 XTERM = f"[terminal]\ncommand = xterm -geometry 90x30+0+300 -l -lf {SCREEN} -e\n"
+NIGHTJAR = "[redact]\nvalue = nightjar\n"
 
 
 @pytest.fixture
@@ -172,6 +173,62 @@ def test_failed_terminal_gives_the_reason_and_the_reports_path(bed, session):
     failure = session.desktop.wait_for_notifications(2)[1]
     assert "Can't open display" in failure.body
     assert bed.path(failure.body.split()[-1]).read_text().startswith("tiles crashed")
+
+
+@pytest.mark.parametrize("moved_by", ["the profile", "the shell that ran setup", "the manager"])
+def test_settings_apply_though_the_manager_has_other_folders_than_the_shell(bed, moved_by):
+    session = Session(bed)
+    moved = {"XDG_CONFIG_HOME": f"{TESTER.home}/c", "XDG_STATE_HOME": f"{TESTER.home}/s"}
+    words = [f"{name}={value}" for name, value in moved.items()]
+    shell = {} if moved_by == "the manager" else moved
+    if moved_by == "the profile":
+        bed.write(f"{TESTER.home}/.profile", f"export {' '.join(words)}\n")
+    elif moved_by == "the manager":
+        bed.systemctl("set-environment", *words)
+    else:
+        bed.pulsar("setup", env=shell)
+    config = shell.get("XDG_CONFIG_HOME", f"{TESTER.home}/.config") + "/pulsar/config"
+    bed.write(config, XTERM + NIGHTJAR)
+    bed.pulsar("crashes", "ignore", "add", "noisy", env=shell)
+
+    session.crash("noisy")
+    crash = session.crash("nightjar")
+    assert session.titles(1) == ["<secret-1> crashed"]
+    session.desktop.click("Ask Claude Code")
+    [asked] = wait_for(session.asked, "the agent")
+    assert "nightjar" not in asked["report"] and f"pid {crash.pid}" in asked["report"]
+    listed = bed.pulsar("doctor", "crashes", env=shell).stdout
+    assert "notified" in listed and "on the ignore list" in listed
+
+    session.crash("tiles")
+    session.titles(2)
+    session.desktop.click("Ignore")
+    wait_for(lambda: "tiles" in bed.pulsar("crashes", "ignore", env=shell).stdout, "the pattern")
+
+
+def test_report_left_by_a_failed_terminal_follows_the_shells_settings(bed):
+    session = Session(bed)
+    bed.write(f"{TESTER.home}/.profile", "export XDG_CONFIG_HOME=~/c\n")
+    bed.write(f"{TESTER.home}/c/pulsar/config", "[terminal]\ncommand = false\n" + NIGHTJAR)
+    session.crash("nightjar")
+    session.titles(1)
+    session.desktop.click()
+    report = bed.path(session.desktop.wait_for_notifications(2)[1].body.split()[-1]).read_text()
+    assert "null pointer" in report and "nightjar" not in report
+
+
+@pytest.mark.parametrize("profile, said", [
+    ("export XDG_CONFIG_HOME=~/c", "keep only one"),
+    ("case $- in *i*) sleep 60; export XDG_CONFIG_HOME=~/c;; esac", "run 'pulsar setup'")])
+def test_nothing_is_told_while_it_is_in_doubt_which_settings_apply(bed, session, profile, said):
+    bed.run("rm", "-r", ".local/state/pulsar")  # as where a package turned the watcher on
+    bed.write(f"{TESTER.home}/.profile", f"{profile}\n")
+    bed.write(f"{TESTER.home}/c/pulsar/config", NIGHTJAR)
+    crash = session.crash("nightjar")
+    refused = bed.pulsar("agent", "ask", "--crash", crash.pid, "--clicked", "--show", check=False)
+    assert (refused.returncode, refused.stdout) == (1, "") and said in refused.stderr
+    [shown] = session.desktop.wait_for_notifications()
+    assert shown.summary == "A program crashed" and said in shown.body
 
 
 def test_launcher_that_becomes_the_command_is_not_ended_with_its_unit(bed, session):

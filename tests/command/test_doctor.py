@@ -67,19 +67,31 @@ def test_a_full_disk_fails(bed):
 
 def test_a_click_is_judged_by_the_managers_variables_not_the_shells(bed):
     bed.start_manager()
-    usual = {"XDG_CONFIG_HOME": f"{TESTER.home}/.config/"}
-    assert check(bed, "session", env=usual)["status"] == "ok"
-    for name, value in [("XDG_CONFIG_HOME", "/tmp/c"), ("XDG_STATE_HOME", "/tmp/s"),
-                        ("WAYLAND_DISPLAY", "wayland-1")]:
-        found = check(bed, "session", env={name: value})
-        assert found["status"] == "warn" and name in found["detail"]
-        bed.systemctl("set-environment", f"{name}={value}")
-        assert check(bed, "session", env={name: value})["status"] == "ok"
-        bed.systemctl("unset-environment", name)
+    wayland = {"WAYLAND_DISPLAY": "wayland-1"}
+    found = check(bed, "session", env=wayland)
+    assert found["status"] == "warn" and "WAYLAND_DISPLAY" in found["detail"]
+    bed.systemctl("import-environment", "WAYLAND_DISPLAY", env=wayland)
+    assert check(bed, "session", env=wayland)["status"] == "ok"
 
     assert "true" not in check(bed, "terminal", env={"TERMINAL": "true"})["summary"]
     bed.systemctl("set-environment", "TERMINAL=true")
     assert "true" in check(bed, "terminal")["summary"]
+
+
+def test_the_shell_and_the_watcher_are_held_to_the_same_settings(bed):
+    bed.start_manager()
+    moved = {"XDG_CONFIG_HOME": f"{TESTER.home}/moved/"}
+    assert check(bed, "session", env=moved)["status"] == "ok"
+    config = bed.write(f"{TESTER.home}/moved/pulsar/config", "")
+    assert "pulsar setup" in check(bed, "session", env=moved)["detail"]
+    bed.pulsar("setup", env=moved)
+    assert check(bed, "session", env=moved)["status"] == "ok"
+    assert "this shell does not" in check(bed, "session")["summary"]
+
+    second = bed.write(f"{TESTER.home}/.config/pulsar/config", "")
+    assert check(bed, "session", env=moved)["status"] == "fail"
+    bed.run("ln", "-sf", config, second)
+    assert check(bed, "session")["status"] == "ok"
 
 
 def test_another_pulsar_on_path_is_named(pulsar, tmp_path):

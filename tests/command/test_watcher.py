@@ -10,6 +10,7 @@ import pytest
 
 from testbed import NEIGHBOUR, ROOT, TESTER, compile_victim, wait_for
 from testbed.entries import crash_fields
+from testbed.process import sanitizer_environment
 from testbed.session import AGENT, AGENT_PATH, LEDGERS, PATH_UNIT, SERVICE, Session
 
 HEADERS = "#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
@@ -156,8 +157,10 @@ def test_crash_before_login_waits_for_the_server(session):
 
 def test_first_entry_is_read_while_other_threads_start(bed):
     library = compile_victim(CONTENDED_LOCALE, flags=["-shared", "-fPIC"])
+    # gcc's ASan is a library, and refuses to come second.
+    options = sanitizer_environment()["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
     bed.write(f"{TESTER.home}/.config/systemd/user/{SERVICE}.d/contended.conf",
-              f"[Service]\nEnvironment=LD_PRELOAD={library}\n")
+              f"[Service]\nEnvironment=LD_PRELOAD={library} ASAN_OPTIONS={options}\n")
     session = Session(bed)
     session.crash("tiles")
     assert session.announced() == ["tiles crashed"]
@@ -393,8 +396,9 @@ def test_hostile_names_stay_text(bed, session):
     assert token not in repr(sent) + session.ledger().read_text()
 
 
-def test_bad_settings_hide_the_program_but_not_the_crash(session):
-    session.configure("[redact]\nvalu = tiles\n")
+def test_bad_settings_hide_the_program_but_not_the_crash(bed):
+    session = Session(bed, agent=False)
+    session.configure("[redact]\nvalu = tiles\n[agent own]\ncommand = true\n")
     session.crash("tiles")
     [shown] = session.desktop.wait_for_notifications()
     assert shown.summary == "A program crashed"

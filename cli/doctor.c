@@ -29,7 +29,13 @@ static int run(Call *call, GError **error)
     if (!call_parse_json(call, &json, CALL_ANY_NUMBER, error))
         return EXIT_FAILURE;
 
-    g_autoptr(SafeDoc) doc = answer_doctor((const char *const *)call_operands(call), error);
+    const char *const *ids = (const char *const *)call_operands(call);
+    if (g_strv_contains(ids, doctor_crashes_command.name)) {
+        fail(error, PULSAR_ERROR_USAGE, "'crashes' comes first: pulsar doctor crashes --json");
+        return EXIT_FAILURE;
+    }
+
+    g_autoptr(SafeDoc) doc = answer_doctor(ids, error);
     if (!doc)
         return EXIT_FAILURE;
     output_doc(doc, json ? NULL : doctor_render);

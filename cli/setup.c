@@ -1,7 +1,6 @@
 #include "cli/answers.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "report/announce/folders.h"
 #include "report/announce/units.h"
 #include "system/core-storage.h"
 #include "system/doctor.h"
@@ -48,8 +47,7 @@ static int run(Call *call, GError **error)
     }
 
     bool coreless = !core_storage_keeps_files();
-    if (!folders_record_config(error) ||
-        !units_switch(at_login || coreless ? WATCH_FROM_LOGIN : WATCH_FROM_CRASH, error))
+    if (!units_switch(at_login || coreless ? WATCH_FROM_LOGIN : WATCH_FROM_CRASH, error))
         return EXIT_FAILURE;
     output_line("The watcher is on. It starts %s.",
                 at_login   ? "at login"

@@ -1,6 +1,5 @@
 #include "system/core-pattern.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -121,14 +120,10 @@ bool core_pattern_reaches_systemd(GError **error)
            fail(error, PULSAR_ERROR_FAILED, "%s; %s", json_get_text(result, "summary"), fix);
 }
 
-uint64_t core_pattern_size_limit(void)
+uint64_t core_pattern_size_limit(uint64_t rlimit)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_CORE, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
-        return UINT64_MAX;
-
     /* A pipe learns of the limit only through %c, except that to the kernel 1 means no dump. */
     g_autofree char *pattern = read_pattern();
-    bool disregarded = *pattern == '|' && !strstr(pattern, "%c") && limit.rlim_cur != 1;
-    return disregarded ? UINT64_MAX : limit.rlim_cur;
+    bool disregarded = *pattern == '|' && !strstr(pattern, "%c") && rlimit != 1;
+    return disregarded ? UINT64_MAX : rlimit;
 }

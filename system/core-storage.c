@@ -1,9 +1,11 @@
 #include "system/core-storage.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "system/bus.h"
 #include "system/core-pattern.h"
 #include "system/files.h"
 
@@ -61,6 +63,25 @@ static bool allows_no_core(uint64_t limit)
     return limit < (uint64_t)getpagesize();
 }
 
+static uint64_t own_limit(void)
+{
+    struct rlimit limit;
+    bool limited = getrlimit(RLIMIT_CORE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    return limited ? core_pattern_size_limit(limit.rlim_cur) : UINT64_MAX;
+}
+
+/* A desktop's programs inherit the user manager's limit, not that of this shell. */
+static uint64_t desktop_limit(void)
+{
+    g_autoptr(sd_bus) bus = bus_open(BUS_MANAGER, BUS_TIMEOUT_MS, NULL);
+    uint64_t limit = UINT64_MAX;
+    if (bus)
+        (void)sd_bus_get_property_trivial(bus, bus_systemd.name, bus_systemd.path,
+                                          bus_systemd.interface, "DefaultLimitCORESoft", NULL, 't',
+                                          &limit);
+    return core_pattern_size_limit(limit);
+}
+
 bool core_storage_keeps_files(void)
 {
     g_auto(GStrv) files = files_configuration(MAIN_FILE);
@@ -68,7 +89,7 @@ bool core_storage_keeps_files(void)
     g_auto(Option) most = find_option(files, "ExternalSizeMax");
     /* Under a small cap most cores are deleted as soon as they are written. */
     return !is_stored_elsewhere(&storage) && parse_size(most.value) >= ROOMY &&
-           !allows_no_core(core_pattern_size_limit());
+           !allows_no_core(own_limit()) && !allows_no_core(desktop_limit());
 }
 
 static json_t *blame_option(const char *key, const Option *option, const char *effect)
@@ -114,7 +135,7 @@ json_t *core_storage_check_limit(G_GNUC_UNUSED const Settings *settings)
         "run `ulimit -c unlimited` in this shell; to make it last, remove the limit from your "
         "shell's start-up files, /etc/security/limits.conf or limits.d, or DefaultLimitCORE= in "
         "systemd's configuration, and log in again";
-    uint64_t limit = core_pattern_size_limit();
+    uint64_t limit = own_limit();
     if (limit == 1)
         return check_result(CHECK_FAIL, fix,
                             "the core size limit is 1 byte: the kernel reports no crash of a "

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/paths.h"
 #include "base/run.h"
+#include "report/announce/folders.h"
 
 #define SYSTEMCTL_TIMEOUT_MS 60000
 
@@ -58,6 +59,9 @@ bool units_switch(WatchMode mode, GError **error)
                     "no user manager can run the watcher (%s); run this in your own login session, "
                     "not through su or sudo, or without systemd use 'pulsar catch -- COMMAND'",
                     cause->message);
+
+    if (mode != WATCH_OFF && !folders_record_config(error))
+        return false;
 
     bool done = mode == WATCH_OFF ? unit_off(WATCH_PATH, &cause) && unit_off(WATCH_SERVICE, &cause)
                                   : turn_on(mode == WATCH_FROM_LOGIN, &cause);

@@ -10,6 +10,7 @@
 #define WATCH_SERVICE WATCH_NAME ".service"
 
 #define NOTIFICATION_SERVICE "org.freedesktop.Notifications"
+#define NOTIFICATION_PATH "/org/freedesktop/Notifications"
 
 typedef enum {
     WATCH_OFF,
@@ -17,5 +18,6 @@ typedef enum {
     WATCH_FROM_LOGIN,
 } WatchMode;
 
-/* Sets when the watcher runs for this user, now and at later logins. */
+/* Sets when the watcher runs for this user, now and at later logins, and where it is to look for
+ * the settings. */
 bool units_switch(WatchMode mode, GError **error);

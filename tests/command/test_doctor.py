@@ -31,6 +31,7 @@ def test_every_complaint_has_a_fix(module_bed):
 def test_an_unknown_check_lists_the_known(pulsar):
     result = pulsar("doctor", "core", check=False)
     assert result.returncode == 2 and "core-pattern" in result.stderr
+    assert "doctor crashes --json" in pulsar("doctor", "--json", "crashes", check=False).stderr
 
 
 @pytest.mark.parametrize(("pattern", "words"), [

@@ -3,7 +3,8 @@
 import pytest
 
 from testbed import ROOT, TESTER, Desktop, layers
-from testbed.session import PATH_UNIT, SERVICE, Session
+from testbed.bed import HANDLER
+from testbed.session import NO_LEAK_CHECK, PATH_UNIT, SERVICE, Session
 
 
 def check(bed, name):
@@ -16,8 +17,8 @@ def states(bed, question):
 
 
 def test_setup_turns_the_watcher_on_and_off(bed):
-    # LeakSanitizer hangs at exit if the SIGCONT that systemd sends after SIGTERM comes late.
-    bed.start_manager(env={"LSAN_OPTIONS": "detect_leaks=0"})
+    bed.start_manager()
+    bed.systemctl("set-environment", NO_LEAK_CHECK)
     assert check(bed, "units") == ("fail", "the watcher is off; run 'pulsar setup'")
     for _ in range(2):
         said = bed.pulsar("setup").stdout
@@ -51,10 +52,26 @@ def test_machine_that_stores_no_cores_is_watched_from_login(bed, storage):
     assert not list(bed.path("/var/lib/systemd/coredump").iterdir())
 
 
+def test_desktop_whose_programs_may_leave_no_core_is_watched_from_login(bed):
+    """The shell has no limit here, as after `ulimit -c unlimited` in its start-up files."""
+    bed.write(f"{TESTER.home}/.config/systemd/user.conf", "[Manager]\nDefaultLimitCORE=0\n")
+    bed.start_manager()
+    assert "first crash" in bed.pulsar("setup").stdout  # this pattern disregards the limit
+
+    # The bed mounts an ordinary file there; never write to the kernel's own.
+    target = "/proc/sys/kernel/core_pattern"
+    assert bed.run("stat", "-fc", "%T", target).stdout.strip() != "proc"
+    bed.run("tee", target, input=f"|{HANDLER} %P %u %g %s %t %c %h\n", user=ROOT)
+    unlimited = ["prlimit", "--core=unlimited", "pulsar"]
+    assert "at login" in bed.run(*unlimited, "doctor", "units", check=False).stdout
+    assert "at login" in bed.run(*unlimited, "setup").stdout
+
+
 def test_setup_without_a_user_manager_names_the_way_out(bed):
     result = bed.pulsar("setup", check=False)
     assert (result.returncode, result.stdout) == (1, "")
     assert "no user manager" in result.stderr and "pulsar catch" in result.stderr
+    assert not bed.path(f"{TESTER.home}/.local").exists()
     assert check(bed, "units")[0] == check(bed, "notifications")[0] == "warn"
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ SERVICE = "pulsar-crash-watch.service"
 AGENT_PATH = f"{TESTER.home}/.local/bin/claude"
 LEDGERS = f"{TESTER.home}/.local/state/pulsar/announced"
 NULL_WRITE = "int main(void) { *(volatile int *)0 = 1; }"
+# LeakSanitizer hangs at exit if the SIGCONT that systemd sends after SIGTERM comes late.
+NO_LEAK_CHECK = "LSAN_OPTIONS=detect_leaks=0"
 
 # Notes what it was given, shows the report's start, and stays as an agent would.
 AGENT = r"""#!/usr/bin/python3 -IS
@@ -92,6 +95,17 @@ class Session:
             pid = int(self.show("MainPID"))
             return pid if pid != other_than else 0
         return wait_for(running, "the watcher")
+
+    def kill_watcher(self, number: int = signal.SIGKILL) -> None:
+        self.bed.run("kill", f"-{number}", self.watcher())
+
+    def reasons(self) -> dict[str, str]:
+        """Why each program was or was not announced."""
+        listed = self.bed.pulsar("doctor", "crashes", "--json").json()["crashes"]
+        return {each["program"]: each["reason"] for each in listed}
+
+    def wait_for_reason(self, program: str, reason: str) -> None:
+        wait_for(lambda: self.reasons().get(program) == reason, f"{program}: {reason}")
 
     def ledger(self) -> Path:
         return self.bed.path(f"{LEDGERS}/{self.bed.boot_id}")

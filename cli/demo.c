@@ -25,7 +25,7 @@ static void limit_cores(bool wanted)
     }
 }
 
-static bool wait_for_entry(Journal *journal, int changes, pid_t pid, GError **error)
+static bool wait_for_entry(Journal *journal, pid_t pid, GError **error)
 {
     int64_t deadline = g_get_monotonic_time() / 1000 + ENTRY_PATIENCE_MS;
     for (;;) {
@@ -33,7 +33,8 @@ static bool wait_for_entry(Journal *journal, int changes, pid_t pid, GError **er
         if (crash && crash->pid == pid)
             return true;
         int left = (int)(deadline - g_get_monotonic_time() / 1000);
-        if (!crash && (left <= 0 || poll(&(struct pollfd){changes, POLLIN}, 1, left) == 0))
+        if (!crash && (left <= 0 ||
+                       poll(&(struct pollfd){journal_descriptor(journal), POLLIN}, 1, left) == 0))
             return fail(error, PULSAR_ERROR_NOT_FOUND,
                         "systemd-coredump did not record the crash; 'pulsar doctor' may say why");
     }
@@ -44,8 +45,7 @@ static char *crash_into_journal(char **argv, GError **error)
 {
     g_autoptr(Journal) journal =
         core_pattern_reaches_systemd(error) ? journal_open(NULL, error) : NULL;
-    int changes = journal ? journal_follow(journal, NULL, error) : -1;
-    if (changes < 0)
+    if (!journal || !journal_follow(journal, NULL, error))
         return NULL;
     for (Crash *earlier = NULL; (earlier = journal_next_crash(journal));)
         crash_free(earlier);
@@ -62,7 +62,7 @@ static char *crash_into_journal(char **argv, GError **error)
                                 log, log, error))
         return NULL;
     (void)waitpid(pid, NULL, 0);
-    return wait_for_entry(journal, changes, pid, error) ? g_strdup_printf("%d", pid) : NULL;
+    return wait_for_entry(journal, pid, error) ? g_strdup_printf("%d", pid) : NULL;
 }
 
 static void print_report(const SafeDoc *report, void *data)

@@ -1,8 +1,10 @@
 #include "watcher/feed.h"
 
+#include <errno.h>
 #include <glib-unix.h>
 #include <sys/inotify.h>
 
+#include "base/error.h"
 #include "report/journal/journal.h"
 #include "report/journal/reader.h"
 
@@ -11,7 +13,6 @@
 
 struct Feed {
     Journal *journal;
-    int journal_fd;
     FeedHandlers handlers;
     bool paused;
     unsigned source; /* waits for the journal or reads it; 0 while paused */
@@ -35,7 +36,8 @@ static gboolean read_one(void *data)
         feed->handlers.crashed(crash, feed->handlers.data);
         return G_SOURCE_CONTINUE;
     }
-    feed->source = g_unix_fd_add(feed->journal_fd, G_IO_IN, on_journal_changed, feed);
+    feed->source =
+        g_unix_fd_add(journal_descriptor(feed->journal), G_IO_IN, on_journal_changed, feed);
     feed->handlers.drained(feed->handlers.data);
     return G_SOURCE_REMOVE;
 }
@@ -85,15 +87,22 @@ static gboolean on_core_closed(int fd, G_GNUC_UNUSED GIOCondition condition, voi
 Feed *feed_start(const char *cursor, const FeedHandlers *handlers, GError **error)
 {
     g_autoptr(Journal) journal = journal_open(NULL, error);
-    int journal_fd = journal ? journal_follow(journal, cursor, error) : -1;
-    if (journal_fd < 0)
+    if (!journal || !journal_follow(journal, cursor, error))
         return NULL;
 
-    Feed *feed = g_new(Feed, 1);
-    *feed = (Feed){g_steal_pointer(&journal), journal_fd, *handlers};
-
     g_auto(Fd) cores = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-    if (inotify_add_watch(cores, CORE_FOLDER, IN_CLOSE_WRITE) >= 0)
+    bool watched = inotify_add_watch(cores, CORE_FOLDER, IN_CLOSE_WRITE) >= 0;
+    /* sd-journal met the same limit just before, but says nothing and would never wake. */
+    if (!watched && errno == ENOSPC) {
+        fail(error, PULSAR_ERROR_FAILED,
+             "cannot watch the journal: no inotify watch is left; raise "
+             "fs.inotify.max_user_watches");
+        return NULL;
+    }
+
+    Feed *feed = g_new(Feed, 1);
+    *feed = (Feed){g_steal_pointer(&journal), *handlers};
+    if (watched)
         g_unix_fd_add(g_steal_fd(&cores), G_IO_IN, on_core_closed, feed);
     expect_entry(feed);
     return feed;

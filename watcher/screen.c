@@ -5,9 +5,12 @@
 #include "report/announce/units.h"
 
 #define NEWS_KEY "pulsar-news"
+#define ANSWER_TIMEOUT_MS 2000
 
 struct Screen {
     ScreenHandlers handlers;
+    GDBusConnection *bus;
+    char *owner; /* the server's unique name */
     char *server;
     GHashTable *open; /* ID to NotifyNotification */
 };
@@ -38,19 +41,20 @@ static void on_closed(NotifyNotification *notification, void *data)
         screen->handlers.closed(screen->handlers.data);
 }
 
-static gboolean close_clicked(void *notification)
+/* Not through libnotify, which would wait for a hung server and start a missing one. */
+static void send_close(const Screen *screen, int id)
 {
-    if (id_of(notification))
-        (void)notify_notification_close(notification, NULL);
-    return G_SOURCE_REMOVE;
+    g_dbus_connection_call(screen->bus, screen->owner, NOTIFICATION_PATH, NOTIFICATION_SERVICE,
+                           "CloseNotification", g_variant_new("(u)", (unsigned)id), NULL,
+                           G_DBUS_CALL_FLAGS_NO_AUTO_START, -1, NULL, NULL, NULL);
 }
 
 static void on_action(NotifyNotification *notification, char *key, void *data)
 {
     Screen *screen = data;
     g_autoptr(News) news = g_object_steal_data(G_OBJECT(notification), NEWS_KEY);
-    /* Some servers leave it open. Not at once, since libnotify is still using it. */
-    g_idle_add_full(G_PRIORITY_HIGH, close_clicked, g_object_ref(notification), g_object_unref);
+    /* Some servers leave it open. */
+    send_close(screen, id_of(notification));
 
     const char *token = notify_notification_get_activation_token(notification);
     for (Action action = 0; news && action < ACTION_COUNT; action++)
@@ -65,6 +69,7 @@ static void on_vanished(G_GNUC_UNUSED GDBusConnection *bus, G_GNUC_UNUSED const 
 {
     Screen *screen = data;
     g_hash_table_remove_all(screen->open);
+    g_clear_pointer(&screen->owner, g_free);
     g_clear_pointer(&screen->server, g_free);
     notify_uninit();
 }
@@ -74,6 +79,8 @@ static void on_appeared(GDBusConnection *bus, G_GNUC_UNUSED const char *name, co
 {
     Screen *screen = data;
     (void)notify_init("Pulsar");
+    g_set_object(&screen->bus, bus);
+    screen->owner = g_strdup(owner);
     screen->server = g_strconcat(g_dbus_connection_get_guid(bus), owner, NULL);
     screen->handlers.appeared(screen->handlers.data);
 }
@@ -93,9 +100,18 @@ const char *screen_server(const Screen *screen)
     return screen->server;
 }
 
-static bool can(GList *capabilities, const char *name)
+/* Asked before each notification, since libnotify would wait 25 s for a hung server, and that would
+ * still show what was sent after it had been counted as not shown. */
+static char **ask_capabilities(const Screen *screen, GError **error)
 {
-    return g_list_find_custom(capabilities, name, (GCompareFunc)g_strcmp0) != NULL;
+    g_autoptr(GVariant) reply = g_dbus_connection_call_sync(
+        screen->bus, screen->owner, NOTIFICATION_PATH, NOTIFICATION_SERVICE, "GetCapabilities",
+        NULL, G_VARIANT_TYPE("(as)"), G_DBUS_CALL_FLAGS_NO_AUTO_START, ANSWER_TIMEOUT_MS, NULL,
+        error);
+    char **capabilities = NULL;
+    if (reply)
+        g_variant_get(reply, "(^as)", &capabilities);
+    return capabilities;
 }
 
 static char *body_for(const Notice *notice, bool has_actions, bool has_markup)
@@ -112,12 +128,12 @@ static char *body_for(const Notice *notice, bool has_actions, bool has_markup)
     return g_string_free(body, false);
 }
 
-static NotifyNotification *compose(Screen *screen, const Notice *notice)
+static NotifyNotification *compose(Screen *screen, const Notice *notice,
+                                   const char *const *capabilities)
 {
-    GList *capabilities = notify_get_server_caps();
-    bool has_actions = can(capabilities, "actions");
-    g_autofree char *body = body_for(notice, has_actions, can(capabilities, "body-markup"));
-    g_list_free_full(capabilities, g_free);
+    bool has_actions = g_strv_contains(capabilities, "actions");
+    g_autofree char *body =
+        body_for(notice, has_actions, g_strv_contains(capabilities, "body-markup"));
 
     NotifyNotification *notification = notify_notification_new(notice->title, body, WATCH_NAME);
     notify_notification_set_hint(notification, "desktop-entry", g_variant_new_string(WATCH_NAME));
@@ -138,14 +154,14 @@ int screen_show(Screen *screen, const Notice *notice, int replaces)
 {
     if (!screen->server)
         return 0;
-    /* A hung server would still show what was sent, after it had been counted as not shown. */
-    if (!notify_get_server_info(NULL, NULL, NULL, NULL)) {
-        g_message("the notification server does not answer");
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) capabilities = ask_capabilities(screen, &error);
+    if (!capabilities) {
+        g_message("the notification server does not answer: %s", error->message);
         return 0;
     }
 
-    g_autoptr(GError) error = NULL;
-    NotifyNotification *notification = compose(screen, notice);
+    NotifyNotification *notification = compose(screen, notice, (const char *const *)capabilities);
     g_object_set(notification, "id", replaces, NULL);
     if (!notify_notification_show(notification, &error)) {
         g_message("cannot show a notification: %s", error ? error->message : "no reason given");
@@ -177,9 +193,9 @@ void screen_withdraw(Screen *screen, const GArray *ids)
     for (unsigned i = 0; i < ids->len; i++) {
         int id = g_array_index(ids, int, i);
         g_hash_table_remove(screen->open, GINT_TO_POINTER(id));
-        NotifyNotification *notification = notify_notification_new("", NULL, NULL);
-        g_object_set(notification, "id", MAX(id, 0), NULL);
-        (void)notify_notification_close(notification, NULL);
-        g_object_unref(notification);
+        send_close(screen, id);
     }
+    /* The process may be about to end. */
+    if (ids->len)
+        (void)g_dbus_connection_flush_sync(screen->bus, NULL, NULL);
 }

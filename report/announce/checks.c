@@ -78,7 +78,7 @@ static json_t *check_notifications(G_GNUC_UNUSED const Settings *settings)
                             "are announced once there is one",
                             "no notification server is running");
 
-    const BusObject server = {owner, "/org/freedesktop/Notifications", NOTIFICATION_SERVICE};
+    const BusObject server = {owner, NOTIFICATION_PATH, NOTIFICATION_SERVICE};
     g_autoptr(sd_bus_message) about = bus_call(bus, &server, "GetServerInformation", NULL, NULL);
     g_autoptr(sd_bus_message) able =
         about ? bus_call(bus, &server, "GetCapabilities", NULL, NULL) : NULL;

@@ -159,29 +159,54 @@ static void resume_following(Journal *journal)
         (void)sd_journal_seek_head(journal->entries);
 }
 
-int journal_follow(Journal *journal, const char *cursor, GError **error)
+static void match_followed(Journal *journal)
 {
-    /* The watch comes first, so that nothing written from here on goes unnoticed. */
-    int descriptor = sd_journal_get_fd(journal->entries);
-    if (descriptor < 0) {
-        fail_errno(error, descriptor, "cannot watch the journal");
-        return -1;
-    }
     entry_match_all(journal);
     reader_match(journal, "COREDUMP_UID=%u", journal->uid);
     reader_match(journal, "_BOOT_ID=%s", journal->boot_id);
+}
+
+int journal_descriptor(Journal *journal)
+{
+    return sd_journal_get_fd(journal->entries);
+}
+
+bool journal_follow(Journal *journal, const char *cursor, GError **error)
+{
+    /* The watch comes first, so that nothing written from here on goes unnoticed. */
+    int descriptor = journal_descriptor(journal);
+    if (descriptor < 0)
+        return fail_errno(error, descriptor, "cannot watch the journal");
+    match_followed(journal);
 
     /* Another boot's cursor would be placed by a clock that may have been set back since. */
     g_free(journal->followed);
     journal->followed = cursor && strstr(cursor, journal->boot_id) ? g_strdup(cursor) : NULL;
     resume_following(journal);
-    return descriptor;
+    return true;
+}
+
+/* sd-journal never notices a /var/log/journal that was made after it was opened. */
+static void look_for_persistent_files(Journal *journal)
+{
+    sd_journal *fresh = NULL;
+    if (sd_journal_open(&fresh, SD_JOURNAL_LOCAL_ONLY) < 0 || sd_journal_get_fd(fresh) < 0) {
+        sd_journal_close(fresh);
+        return;
+    }
+    sd_journal_close(journal->entries);
+    journal->entries = fresh;
+    (void)sd_journal_set_data_threshold(fresh, 0);
+    match_followed(journal);
 }
 
 Crash *journal_next_crash(Journal *journal)
 {
-    if (sd_journal_process(journal->entries) == SD_JOURNAL_INVALIDATE)
+    if (sd_journal_process(journal->entries) == SD_JOURNAL_INVALIDATE) {
+        if (!sd_journal_has_persistent_files(journal->entries))
+            look_for_persistent_files(journal);
         resume_following(journal);
+    }
 
     while (sd_journal_next(journal->entries) > 0) {
         if (journal->followed && sd_journal_test_cursor(journal->entries, journal->followed) > 0)
@@ -192,6 +217,7 @@ Crash *journal_next_crash(Journal *journal)
         if (crash && crash->uid == journal->uid)
             return crash;
         g_clear_pointer(&crash, crash_free);
+        g_message("passed over a crash entry that is damaged or forged: %s", journal->followed);
     }
     /* journald counts an entry before it indexes it, and sd-journal does not search a file again
      * until the count changes. Without a new seek, a look between the two would hide the entry. */

@@ -32,10 +32,13 @@ json_t *journal_kernel_lines(Journal *journal, const Crash *crash);
 char *journal_process_name(Journal *journal, const Crash *crash, pid_t pid);
 
 /* For the watcher: follows this user's crashes of this boot, from after @cursor or else from the
- * start. Returns a descriptor to poll for input. */
-int journal_follow(Journal *journal, const char *cursor, GError **error);
+ * start. */
+bool journal_follow(Journal *journal, const char *cursor, GError **error);
 
-/* The next of them, through rotation. NULL once there is none for now; poll again then. */
+/* The next of them, through rotation. NULL once there is none for now. */
 Crash *journal_next_crash(Journal *journal);
+
+/* What to poll for input then. It holds until the next call of journal_next_crash(). */
+int journal_descriptor(Journal *journal);
 
 extern const Check journal_checks[];

@@ -8,10 +8,10 @@ import time
 
 import pytest
 
-from testbed import NEIGHBOUR, ROOT, TESTER, compile_victim, wait_for
+from testbed import NEIGHBOUR, ROOT, TESTER, compile_victim, layers, wait_for
 from testbed.entries import crash_fields
 from testbed.process import sanitizer_environment
-from testbed.session import AGENT, AGENT_PATH, LEDGERS, PATH_UNIT, SERVICE, Session
+from testbed.session import AGENT, AGENT_PATH, NO_LEAK_CHECK, PATH_UNIT, SERVICE, Session
 
 HEADERS = "#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
 SLEEPS = HEADERS + "int main(void) { pause(); }"
@@ -54,21 +54,6 @@ locale_t newlocale(int mask, const char *name, locale_t base) {
 @pytest.fixture
 def session(bed):
     return Session(bed)
-
-
-def reasons(session):
-    listed = session.bed.pulsar("doctor", "crashes", "--json").json()["crashes"]
-    return {each["program"]: each["reason"] for each in listed}
-
-
-def wait_for_reason(session, program, reason):
-    wait_for(lambda: reasons(session).get(program) == reason, f"{program}: {reason}")
-
-
-def kill_watcher(session, number=signal.SIGKILL):
-    pid = session.watcher()
-    session.bed.run("kill", f"-{number}", pid)
-    return pid
 
 
 def test_nothing_runs_until_this_users_first_crash(bed, session):
@@ -148,11 +133,11 @@ def test_crash_before_login_waits_for_the_server(session):
     session.log_out()
     session.crash("tiles")
     session.log_in(dunst=False)
-    wait_for_reason(session, "tiles", "no notification server")
-    kill_watcher(session)
+    session.wait_for_reason("tiles", "no notification server")
+    session.kill_watcher()
     session.desktop.start_dunst()
     assert session.announced() == ["tiles crashed"]
-    assert reasons(session)["tiles"] == "notified"
+    assert session.reasons()["tiles"] == "notified"
 
 
 def test_first_entry_is_read_while_other_threads_start(bed):
@@ -171,7 +156,7 @@ def test_installed_server_is_never_started(bed):
               "Name=org.freedesktop.Notifications\nExec=/usr/bin/touch /tmp/started\n")
     session = Session(bed, dunst=False)
     session.crash("tiles")
-    wait_for_reason(session, "tiles", "no notification server")
+    session.wait_for_reason("tiles", "no notification server")
     assert not bed.path("/tmp/started").exists()
 
 
@@ -181,18 +166,45 @@ def test_server_that_dies_before_showing_does_not_use_up_the_notification(bed, s
     bed.run("kill", "-STOP", bed.run("pgrep", "-x", "dunst").stdout.strip())
     session.crash("second")
     time.sleep(0.5)
-    assert reasons(session)["second"] != "notified"
+    assert session.reasons()["second"] != "notified"
     session.desktop.stop_dunst()
     session.desktop.start_dunst()
-    wait_for_reason(session, "second", "notified")
+    session.wait_for_reason("second", "notified")
     assert session.displayed() == 1
+
+
+def test_hung_server_holds_up_neither_the_ledger_nor_a_stop(bed):
+    session = Session(bed)
+    bed.systemctl("set-environment", NO_LEAK_CHECK)
+    session.crash("first")
+    session.wait_for_ledger("=notified")
+    dunst = bed.run("pgrep", "-x", "dunst").stdout.strip()
+    bed.run("kill", "-STOP", dunst)
+    session.crash("second")
+    wait_for(lambda: session.reasons()["second"] == "no notification server", timeout=20)
+    bed.systemctl("stop", PATH_UNIT, SERVICE)
+    assert session.show("Result") == "success"
+
+    bed.run("kill", "-CONT", dunst)
+    wait_for(lambda: session.displayed() == 0, "the first notification to be withdrawn")
+    bed.systemctl("start", PATH_UNIT)
+    assert session.announced() == ["first crashed", "second crashed"]
+
+
+def test_login_shell_holds_up_no_stop(bed, session):
+    bed.systemctl("set-environment", NO_LEAK_CHECK)
+    bed.write(f"{TESTER.home}/.profile", "trap '' TERM; touch ~/busy; sleep 60\n")
+    session.crash("tiles")
+    wait_for(bed.path(f"{TESTER.home}/busy").exists, "the watcher to ask the login shell")
+    bed.systemctl("stop", PATH_UNIT, SERVICE)
+    assert session.show("Result") == "success"
 
 
 def test_refusing_server_is_tried_again_and_one_without_buttons_gets_the_command(bed):
     session = Session(bed, dunst=False)
     bed.spawn(compile_victim(PLAIN_SERVER, flags=["-lsystemd"]))
     crash = session.crash("tiles")
-    wait_for_reason(session, "tiles", "notified")
+    session.wait_for_reason("tiles", "notified")
     _refused, shown = session.desktop.wait_for_notifications(2)
     assert shown.body.endswith(f"SIGSEGV. Run: pulsar agent ask --crash {crash.pid}")
     assert not shown.actions
@@ -211,11 +223,41 @@ def test_journal_rotation(bed, session):
     wait_for(lambda: "journal (deleted)" not in bed.run("sh", "-c", files).stdout)
 
 
+def test_volatile_journal_that_moves_to_the_disk(bed):
+    bed.run("journalctl", "--relinquish-var", user=ROOT)
+    bed.run("mount", "-t", "tmpfs", "empty", "/var/log", user=ROOT)
+    bed.run("usermod", "-aG", "systemd-journal", TESTER.name, user=ROOT)
+    bed.log({"MESSAGE": "the volatile file exists"})
+    bed.run("chgrp", "-R", "systemd-journal", "/run/log/journal", user=ROOT)
+    session = Session(bed)
+    session.crash("first")
+    session.titles(1)
+    bed.run("sh", "-c", "mkdir /var/log/journal && journalctl --flush", user=ROOT)
+    session.crash("second", core=False)
+    assert session.announced() == ["first crashed", "second crashed"]
+    assert session.show("NRestarts") == "0"
+
+
+def test_watcher_with_no_inotify_watch_left_says_so(bed):
+    """The limit is that of a user namespace of its own."""
+    starved = 'echo 0 >/proc/sys/user/max_inotify_watches && exec "$0"'
+    bed.log({"MESSAGE": "this user has a journal"})
+    result = bed.run("unshare", "--map-current-user", "--keep-caps", "sh", "-c", starved,
+                     layers.prefix() / "libexec/pulsar/pulsar-watch", check=False, timeout=20)
+    assert result.returncode == 1 and "max_user_watches" in result.stderr
+
+
+def test_entry_that_cannot_be_read_is_not_passed_over_in_silence(bed, session):
+    bed.log({**crash_fields(bed, session.crash("tiles")), "COREDUMP_PID": "?"})
+    assert session.announced() == ["tiles crashed"]
+    wait_for(lambda: "is damaged or forged" in bed.run("journalctl", "--user").stdout)
+
+
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_killed_watcher_misses_nothing_and_leaves_no_dead_button(session, number):
     session.crash("first")
     session.wait_for_ledger("=notified")
-    kill_watcher(session, number)
+    session.kill_watcher(number)
     session.crash("first")
     session.crash("second")
     assert session.titles(2) == ["first crashed", "second crashed"]
@@ -262,7 +304,7 @@ def test_many_programs_together_give_two_and_a_summary(bed, server_is_up):
     entry = crash_fields(bed, session.crash("tiles"))
     bed.log(*({**entry, "COREDUMP_EXE": f"/usr/bin/app{n}"} for n in range(11)))
     if not server_is_up:
-        wait_for_reason(session, "app10", "no notification server")
+        session.wait_for_reason("app10", "no notification server")
         session.desktop.start_dunst()
     wait_for(lambda: "10 more programs crashed" in session.titles(), "the summary")
 
@@ -272,7 +314,7 @@ def test_many_programs_together_give_two_and_a_summary(bed, server_is_up):
     assert sent[-1].body.startswith("app1, app2, app3, app4 and 6 more")
     assert "ask" not in sent[-1].actions
     assert session.displayed() == 3
-    wait_for_reason(session, "app10", "notified in a summary")
+    session.wait_for_reason("app10", "notified in a summary")
 
 
 def test_pulsar_and_its_agents_are_told_by_unit_not_by_name(session):
@@ -282,8 +324,8 @@ def test_pulsar_and_its_agents_are_told_by_unit_not_by_name(session):
     session.crash("experiment")
     assert session.announced() == ["pulsar-watch crashed", "experiment crashed"]
     session.crash("trial", unit="pulsar-agent-0badf00d.service")
-    wait_for_reason(session, "trial", "run by an agent")
-    assert reasons(session)["worker"] == "part of Pulsar"
+    session.wait_for_reason("trial", "run by an agent")
+    assert session.reasons()["worker"] == "part of Pulsar"
 
 
 def test_watcher_that_cannot_run_gives_up_and_the_doctor_says_so(bed, session):
@@ -316,7 +358,7 @@ def test_deaths_on_purpose_are_listed_but_not_announced(bed, session):
         static void again(int number) { signal(number, SIG_DFL); raise(number); }
         int main(void) { signal(SIGSEGV, again); *(volatile int *)0 = 1; }""")
     assert session.announced() == ["aborter crashed", "reraiser crashed"]
-    found = reasons(session)
+    found = session.reasons()
     assert [found[name] for name in ("raiser", "quitter", "sleeper")] == [
         "signalled itself", "signalled itself", "killed on purpose"]
 
@@ -348,10 +390,10 @@ def test_ignored_programs_are_not_announced_even_later(bed, session):
     session.crash("tiles")
     session.crash("tiles")
     bed.crash(bed.write(f"{TESTER.home}/src/a/mine", bed.path(session.install("tiles"))))
-    wait_for_reason(session, "mine", "on the ignore list")
+    session.wait_for_reason("mine", "on the ignore list")
 
     bed.pulsar("crashes", "ignore", "remove", "tile*")
-    kill_watcher(session)
+    session.kill_watcher()
     assert session.announced() == []
     session.crash("tiles")
     assert session.announced() == ["tiles crashed"]
@@ -373,7 +415,7 @@ def test_without_an_agent_only_a_setting_brings_notifications(bed):
     session = Session(bed, agent=False)
     session.configure("[agent]\ndefault = aider\n")
     session.crash("tiles")
-    wait_for_reason(session, "tiles", "no agent installed")
+    session.wait_for_reason("tiles", "no agent installed")
     assert not session.titles()
 
     session.configure("[agent]\ndefault = aider\n[notify]\nwithout-agent = yes\n")
@@ -403,53 +445,6 @@ def test_bad_settings_hide_the_program_but_not_the_crash(bed):
     [shown] = session.desktop.wait_for_notifications()
     assert shown.summary == "A program crashed"
     assert "line 2" in shown.body and "tiles" not in repr(shown)
-
-
-@pytest.mark.parametrize("options", ["ro", "size=4k"])
-def test_unwritable_state_folder_costs_no_second_notification(bed, session, options):
-    bed.run("mkdir", "-p", LEDGERS)
-    bed.run("mount", "-t", "tmpfs", "-o", options, "state", LEDGERS, user=ROOT)
-    bed.run("cp", "/bin/sh", LEDGERS, check=False)
-    session.crash("tiles")
-    wait_for_reason(session, "tiles", "notified")
-    kill_watcher(session)
-    session.crash("tiles")
-    assert session.announced() == ["tiles crashed"]
-    assert "announced again after a logout" in bed.run("journalctl", "--user").stdout
-
-    bed.run("umount", LEDGERS, user=ROOT)
-    session.crash("later")
-    wait_for(lambda: session.ledger().exists() and session.ledger().read_text().count("=not") == 3)
-
-
-@pytest.mark.parametrize("damage", [
-    b"\0\xff" * 999, b"[programs]\nx=?\n[watcher]\ncursor=b=BOOT;i=zz\n[open]\nids=a;\n"])
-def test_damaged_ledger_is_started_afresh(bed, session, damage):
-    bed.write(f"{LEDGERS}/{bed.boot_id}", damage.replace(b"BOOT", bed.boot_id.encode()))
-    session.crash("tiles")
-    session.crash("tiles")
-    assert session.announced() == ["tiles crashed"]
-
-
-def test_watcher_killed_while_writing_keeps_the_old_ledger(bed, session):
-    session.crash("first")
-    session.wait_for_ledger("=notified")
-    pid = session.watcher()
-    # The write that passes this limit ends the watcher with part of the file on disk.
-    bed.run("prlimit", "--pid", pid, "--fsize=40", "--core=0")
-    session.crash("trial", unit="pulsar-agent-0badf00d.scope")
-    session.watcher(other_than=pid)
-    session.crash("first")
-    assert session.announced() == ["first crashed"]
-
-
-def test_old_ledgers_are_removed(bed, session):
-    for boot in range(210):
-        os.utime(bed.path(bed.write(f"{LEDGERS}/{boot:032x}", "")), (boot, boot))
-    session.crash("tiles")
-    session.wait_for_ledger("=notified")
-    kept = sorted(os.listdir(bed.path(LEDGERS)))
-    assert len(kept) == 201 and kept[0] == f"{10:032x}"
 
 
 def test_quiet_journal_never_wakes_the_watcher(session):

@@ -1,4 +1,5 @@
 subdir('completion')
+subdir('gate')
 
 install_data('report.schema.json', install_dir: private_datadir)
 # Agents are given links to these, which must also work from a build folder. They are read-only, or

@@ -16,6 +16,9 @@
 #include "base/error.h"
 #include "base/paths.h"
 
+#define PROJECT_CONFIG SANDBOX_FOLDER "/project.gitconfig"
+#define WRAPPED_GIT "/usr/bin/git"
+
 typedef struct {
     GateHost *host;
     pid_t server;
@@ -85,6 +88,7 @@ static bool conceal_credentials(Sandbox *sandbox, GError **error)
     return true;
 }
 
+/* Only the project and its worktrees include the file, so no other repository sees the mark. */
 static void include_upstreams(const GateHost *host, Sandbox *sandbox)
 {
     if (!host->git_dir || strchr(host->git_dir, '\n'))
@@ -94,7 +98,22 @@ static void include_upstreams(const GateHost *host, Sandbox *sandbox)
         g_string_append_printf(pattern, strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
     g_autofree char *quoted = git_config_quote(pattern->str);
     g_string_append_printf(sandbox->git_config,
-                           "[includeIf \"gitdir:%s\"]\n\tpath = " GATE_UPSTREAMS "\n", quoted);
+                           "[includeIf \"gitdir:%s\"]\n\tpath = " PROJECT_CONFIG "\n"
+                           "[includeIf \"gitdir:%s/worktrees/*\"]\n\tpath = " PROJECT_CONFIG "\n",
+                           quoted, quoted);
+    sandbox_mount(sandbox, MOUNT_TEXT,
+                  "[pulsar]\n\tproject = true\n[include]\n\tpath = " GATE_UPSTREAMS "\n",
+                  PROJECT_CONFIG);
+}
+
+/* Only the system's own: any other may be a wrapper too, and find this one on PATH again. */
+static void wrap_git(Sandbox *sandbox)
+{
+    g_autofree char *git = path_find_program("git", sandbox->writable);
+    g_autofree char *real = git ? path_resolve(git) : NULL;
+    g_autofree char *wrapper = paths_data("gate/git");
+    if (g_strcmp0(real, WRAPPED_GIT) == 0)
+        sandbox_mount(sandbox, MOUNT_LINK, wrapper, SANDBOX_BIN "/git");
 }
 
 static void lead_remotes_here(const GateHost *host, Sandbox *sandbox)
@@ -116,20 +135,19 @@ static void lead_remotes_here(const GateHost *host, Sandbox *sandbox)
 bool gate_attach(Sandbox *sandbox, GError **error)
 {
     g_autoptr(GateHost) host = gate_host_new(sandbox->project, sandbox->policy);
-    host->folder = g_strdup(sandbox_scratch(sandbox, error));
-    if (!host->folder || !load_pins(host, error) || !conceal_credentials(sandbox, error))
+    const char *folder = sandbox_scratch(sandbox, error);
+    if (!folder || !load_pins(host, error) || !conceal_credentials(sandbox, error))
         return false;
 
-    g_autofree char *pulsar = paths_program(PROGRAM_PULSAR);
-    g_autofree char *hook = g_build_filename(host->folder, GATE_HOOK, NULL);
-    g_autofree char *socket_path = g_build_filename(host->folder, "gate", NULL);
-    g_auto(Fd) listener = symlink(pulsar, hook) == 0 ? listen_at(socket_path) : -1;
+    g_autofree char *socket_path = g_build_filename(folder, "gate", NULL);
+    g_auto(Fd) listener = listen_at(socket_path);
     pid_t server = listener >= 0 ? fork_server(host, listener) : -1;
     if (server < 0)
-        return fail_errno(error, errno, "cannot start the gate in %s", host->folder);
+        return fail_errno(error, errno, "cannot start the gate in %s", folder);
 
     lead_remotes_here(host, sandbox);
     include_upstreams(host, sandbox);
+    wrap_git(sandbox);
     sandbox_mount(sandbox, MOUNT_READ_ONLY, socket_path, GATE_SOCKET);
     sandbox_mount(sandbox, MOUNT_LINK, "pulsar", SANDBOX_BIN "/" GATE_GH);
     sandbox_mount(sandbox, MOUNT_LINK, "pulsar", SANDBOX_BIN "/" GATE_REMOTE_HELPER);

@@ -13,10 +13,9 @@
 /* Settings for the project's repository that its own, read-only configuration cannot take. */
 #define GATE_UPSTREAMS "/var/tmp/.pulsar-upstreams"
 
-/* The names under which `pulsar` is a client of the gate, or the hook that holds a push back. */
+/* The names under which `pulsar` is a client of the gate. */
 #define GATE_GH "gh"
 #define GATE_REMOTE_HELPER "git-remote-pulsar"
-#define GATE_HOOK "pre-push"
 
 /* A SandboxPart. It forks, so it comes before any part that makes a thread. */
 bool gate_attach(Sandbox *sandbox, GError **error);

@@ -117,7 +117,6 @@ void gate_host_free(GateHost *host)
     g_free(host->git_dir);
     g_strfreev(host->writable);
     g_free(host->store);
-    g_free(host->folder);
     json_decref(host->pins);
     g_free(host);
 }

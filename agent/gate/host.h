@@ -11,8 +11,7 @@ typedef struct {
     SandboxPush push;
     bool read_only;
 
-    char *store;  /* the gate's folder for the project */
-    char *folder; /* the session's, with GATE_HOOK in it */
+    char *store; /* the gate's folder for the project */
     json_t *pins;
 } GateHost;
 

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "agent/gate/channel.h"
-#include "agent/gate/gate.h"
 #include "agent/gate/mirror.h"
 #include "agent/gate/pins.h"
 #include "agent/gate/pushed.h"
@@ -16,6 +15,7 @@
 #include "agent/gate/serve.h"
 #include "agent/gate/store.h"
 #include "base/error.h"
+#include "base/paths.h"
 
 #define PACK_LIMIT "2147483648"
 #define UNPACK_LIMIT 100
@@ -146,19 +146,19 @@ static bool receive_pack(const Push *push, GError **error)
     return done != NULL;
 }
 
-/* With a @verdict, git connects at once but sends nothing until its hook has read a byte there. */
+/* With a @verdict, git connects at once but sends nothing until its hook has read a line there. */
 static Task *start_git_push(const Push *push, Fd verdict, GError **error)
 {
-    const GateHost *host = push->mirror->host;
     g_auto(GStrv) environment = g_strdupv(push->mirror->environment);
-    g_autofree char *hook = g_build_filename(host->folder, GATE_HOOK, NULL);
     if (verdict) {
+        g_autofree char *hooks = paths_data("gate/hooks");
+        g_autofree char *hook = g_build_filename(hooks, "pre-push", NULL);
         /* git would pass over a hook that it cannot run. */
         if (access(hook, X_OK) < 0) {
             fail_errno(error, errno, "cannot run %s", hook);
             return NULL;
         }
-        environment = git_environment_add(environment, "core.hooksPath", host->folder);
+        environment = git_environment_add(environment, "core.hooksPath", hooks);
     }
 
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -190,7 +190,7 @@ static Task *start_held_push(Push *push, GError **error)
     g_autoptr(Task) task = start_git_push(push, heard, error);
     if (!task || !spare_default_branch(push, error) || count_open(push) != count)
         return NULL;
-    (void)fd_write_all(verdict, "y", 1);
+    (void)fd_write_all(verdict, "\n", 1);
     return g_steal_pointer(&task);
 }
 
@@ -298,13 +298,13 @@ static bool carry_out(Push *push, GError **error)
     return sent;
 }
 
-static bool send_branches(const Mirror *mirror, GError **error)
+static bool send_refs(const Mirror *mirror, GError **error)
 {
     g_autofree char *listing = mirror_git(mirror, error, "for-each-ref",
-                                          "--format=%(objectname) %(refname)", BRANCH_PREFIX, NULL);
-    g_autofree char *branches = listing ? g_utf8_make_valid(listing, -1) : NULL;
-    return branches && channel_send(mirror->client,
-                                    json_pack("{ssss}", "branches", branches, "object_format",
+                                          "--format=%(objectname) %(refname)", NULL);
+    g_autofree char *refs = listing ? g_utf8_make_valid(listing, -1) : NULL;
+    return refs && channel_send(mirror->client,
+                                    json_pack("{ssss}", "refs", refs, "object_format",
                                               json_get_text(mirror->host->pins, "object_format")),
                                     error);
 }
@@ -318,7 +318,7 @@ bool serve_push(const GateHost *host, Fd client, const json_t *request, GError *
     g_auto(Push) push = {.mirror = remote ? mirror_open(host, remote, client, error) : NULL};
     if (!push.mirror ||
         (host->push != PUSH_ALL && !(push.question = mirror_ask_default(push.mirror, error))) ||
-        !send_branches(push.mirror, error))
+        !send_refs(push.mirror, error))
         return false;
 
     g_autoptr(json_t) wanted = channel_receive(client, REQUEST_LIMIT, error);

@@ -42,7 +42,8 @@ bool pushed_record(const GateHost *host, const json_t *remote, const json_t *upd
                                   json_get_text(update, "commit"));
         json_object_del(pushed, branch); /* so that the oldest come first */
         json_object_set_new(pushed, branch, entry);
-        if (branch_name_is_valid(source))
+        /* As inside, the first push of a branch decides. */
+        if (branch_name_is_valid(source) && !json_object_get(upstreams, source))
             json_object_set(upstreams, source, entry);
     }
     while (json_object_size(pushed) > MOST_REMEMBERED)
@@ -68,14 +69,14 @@ json_t *pushed_find(const GateHost *host, const char *name, GError **error)
     return json_incref(found);
 }
 
-char *pushed_describe_upstreams(json_t *upstreams, const char *keys)
+char *pushed_describe_upstreams(json_t *upstreams, const char *settings)
 {
-    g_autofree char *lines = g_strconcat("\n", keys, NULL);
+    g_autofree char *lines = g_strconcat("\n", settings, NULL);
     GString *text = g_string_new(NULL);
     const char *local = NULL;
     json_t *entry = NULL;
     json_object_foreach (upstreams, local, entry) {
-        g_autofree char *merge_key = g_strdup_printf("\nbranch.%s.merge\n", local);
+        g_autofree char *merge_key = g_strdup_printf("\nbranch.%s.merge=", local);
         g_autofree char *remote_key =
             g_strdup_printf("\nremote.%s.", json_get_text(entry, "remote"));
         if (strstr(lines, merge_key) || !strstr(lines, remote_key))
@@ -115,10 +116,10 @@ static bool set_upstreams(const GateHost *host, const char *pending, GError **er
 
     g_autofree char *path = g_build_filename(host->git_dir, "config", NULL);
     g_auto(GStrv) environment = gate_host_environment(host);
-    const char *argv[] = {"git", "config", "--file", path, "--includes", "--name-only", "-l", NULL};
-    g_autofree char *keys =
+    const char *argv[] = {"git", "config", "--file", path, "--includes", "--list", NULL};
+    g_autofree char *settings =
         task_run(&(TaskOptions){.argv = argv, .environment = environment}, -1, error);
-    g_autofree char *text = keys ? pushed_describe_upstreams(upstreams, keys) : NULL;
+    g_autofree char *text = settings ? pushed_describe_upstreams(upstreams, settings) : NULL;
     if (!text || (*text && !append_config(path, text, error)))
         return false;
     (void)unlink(pending);

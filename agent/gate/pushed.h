@@ -18,5 +18,5 @@ bool pushed_set_upstreams(const GateHost *host, GError **error);
 bool pushed_has_arrived(const json_t *update);
 
 /* Configuration that gives each local branch in @upstreams its {remote, branch}, unless it has an
- * upstream. @keys names the present settings, a line each. */
-char *pushed_describe_upstreams(json_t *upstreams, const char *keys);
+ * upstream. @settings is what `git config --list` prints. */
+char *pushed_describe_upstreams(json_t *upstreams, const char *settings);

@@ -14,6 +14,10 @@
 
 #define BLOCK_SIZE 65536
 
+/* Set by data/gate/git, for options of `git push` that git tells no helper of. */
+#define WANTS_UPSTREAM "PULSAR_PUSH_UPSTREAM"
+#define WANTS_LEASE "PULSAR_PUSH_LEASE"
+
 typedef struct {
     const char *remote;
     const char *url;
@@ -24,6 +28,8 @@ typedef struct {
     bool pushed;
     GString *tips; /* of the mirror's branches, a line each */
     json_t *updates;
+    Task *settings; /* lists git's, while the remote is waited for */
+    GString *notes; /* to follow git's own report */
 } Helper;
 
 static void helper_clear(Helper *helper)
@@ -31,6 +37,8 @@ static void helper_clear(Helper *helper)
     fd_close(helper->gate);
     g_string_free(helper->tips, true);
     json_decref(helper->updates);
+    g_clear_pointer(&helper->settings, task_free);
+    g_string_free(helper->notes, true);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Helper, helper_clear)
 
@@ -76,7 +84,8 @@ static bool fetch(Helper *helper, GError **error)
 }
 
 /* The mirror may be behind, so git is told no branch's value. It then settles nothing by itself,
- * and each verdict, even "up to date", is the remote's. */
+ * and each verdict, even "up to date", is the remote's. Tags are told, or --follow-tags would
+ * offer them all again. */
 static bool list(Helper *helper, GError **error)
 {
     g_autoptr(json_t) answer = open_remote(helper, "list", error);
@@ -84,9 +93,13 @@ static bool list(Helper *helper, GError **error)
         return false;
     if (helper->wants_format)
         (void)printf(":object-format %s\n", json_get_text(answer, "object_format"));
-    g_auto(GStrv) lines = g_strsplit(json_get_text(answer, "branches"), "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(json_get_text(answer, "refs"), "\n", -1);
     for (char **line = lines; *line && **line; line++) {
         int length = (int)strcspn(*line, " ");
+        if (!g_str_has_prefix(*line + length, " " BRANCH_PREFIX)) {
+            (void)puts(*line);
+            continue;
+        }
         g_string_append_printf(helper->tips, "%.*s\n", length, *line);
         (void)printf("?%s\n", *line + length);
     }
@@ -153,36 +166,52 @@ static void name_head(json_t *update)
         json_set_text(update, "source", g_strchomp(branch));
 }
 
-/* For this session, as the gate does on the host when it ends. */
-static void set_upstreams(const Helper *helper, const json_t *updates)
+/* What git says after -u, or why it is not so. */
+static void note_upstream(Helper *helper, const char *settings, const char *local,
+                          const char *branch)
 {
+    g_autofree char *any = g_strdup_printf("\nbranch.%s.merge=", local);
+    g_autofree char *merge = g_strconcat(any, BRANCH_PREFIX, branch, "\n", NULL);
+    g_autofree char *remote = g_strdup_printf("\nbranch.%s.remote=%s\n", local, helper->remote);
+    if (strstr(settings, any) && !(strstr(settings, merge) && strstr(settings, remote)))
+        g_string_append_printf(helper->notes,
+                               "pulsar: %s was pushed, but keeps the upstream that it had, since "
+                               "git's configuration is read-only here\n",
+                               local);
+    else if (!helper->quiet)
+        g_string_append_printf(helper->notes, "branch '%s' set up to track '%s/%s'.\n", local,
+                               helper->remote, branch);
+}
+
+/* For this session, as the gate does on the host when it ends. */
+static void set_upstreams(Helper *helper, const json_t *updates)
+{
+    g_autofree char *settings = task_finish(helper->settings, -1, NULL);
+    g_autofree char *remote_key = g_strdup_printf("\nremote.%s.", helper->remote);
+    if (!settings || !strstr(settings, "\npulsar.project=") || !strstr(settings, remote_key))
+        return;
+
     g_autoptr(json_t) upstreams = json_object();
     json_each (update, updates) {
         const char *source = json_get_text(update, "source") ?: "";
-        if (pushed_has_arrived(update) && g_str_has_prefix(source, BRANCH_PREFIX))
-            json_object_set_new(upstreams, source + strlen(BRANCH_PREFIX),
-                                json_pack("{ssss}", "remote", helper->remote, "branch",
-                                          json_get_text(update, "ref") + strlen(BRANCH_PREFIX)));
+        if (!pushed_has_arrived(update) || !g_str_has_prefix(source, BRANCH_PREFIX))
+            continue;
+        const char *local = source + strlen(BRANCH_PREFIX);
+        const char *branch = json_get_text(update, "ref") + strlen(BRANCH_PREFIX);
+        if (json_object_get(upstreams, local))
+            continue;
+        json_object_set_new(upstreams, local,
+                            json_pack("{ssss}", "remote", helper->remote, "branch", branch));
+        if (g_getenv(WANTS_UPSTREAM))
+            note_upstream(helper, settings, local, branch);
     }
-
-    /* Only the project includes the file, so the mark is not seen from any other repository. */
-    static const char mark[] = "[pulsar]\n\tproject\n";
+    g_autofree char *text = pushed_describe_upstreams(upstreams, settings);
     g_auto(Fd) file = open(GATE_UPSTREAMS, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (lseek(file, 0, SEEK_END) == 0)
-        (void)fd_write_all(file, mark, strlen(mark));
-    const char *argv[] = {"git", "config", "--name-only", "--list", NULL};
-    g_autofree char *keys = run_git(argv, NULL, 0, NULL);
-    if (!keys || !strstr(keys, "\npulsar.project\n"))
-        return;
-
-    g_autofree char *text = pushed_describe_upstreams(upstreams, keys);
-    if (*text && fd_write_all(file, text, strlen(text)) && !helper->quiet)
-        (void)fputs("pulsar: the upstream is set; -u is not needed, and its \"could not write "
-                    "config file\" does no harm\n",
-                    stderr);
+    if (!fd_write_all(file, text, strlen(text)))
+        g_string_assign(helper->notes, "pulsar: no upstream could be set\n");
 }
 
-static json_t *send_pack(const Helper *helper, const char *revisions, GError **error)
+static json_t *send_pack(Helper *helper, const char *revisions, GError **error)
 {
     const char *argv[] = {"git",    "pack-objects",        "--revs",  "--stdout",
                           "--thin", "--delta-base-offset", "--quiet", NULL};
@@ -197,6 +226,8 @@ static json_t *send_pack(const Helper *helper, const char *revisions, GError **e
     /* If it fails, the gate sees a pack cut short, and says so. */
     (void)task_wait(task, -1);
     (void)shutdown(helper->gate, SHUT_WR);
+    const char *list_settings[] = {"git", "config", "--list", NULL};
+    helper->settings = task_start(&(TaskOptions){.argv = list_settings, .folder = "."}, NULL);
     return channel_call(helper->gate, NULL, error);
 }
 
@@ -288,6 +319,7 @@ bool remote_helper_run(const char *remote, const char *url, GError **error)
         .gate = -1,
         .tips = g_string_new(NULL),
         .updates = json_array(),
+        .notes = g_string_new(NULL),
     };
     g_autofree char *line = NULL;
     for (size_t size = 0; getline(&line, &size, stdin) > 0;) {
@@ -298,7 +330,8 @@ bool remote_helper_run(const char *remote, const char *url, GError **error)
             return false;
         (void)fflush(stdout);
     }
-    if (helper.gate >= 0 && !helper.pushed)
+    (void)fputs(helper.notes->str, stderr);
+    if (helper.gate >= 0 && !helper.pushed && g_getenv(WANTS_LEASE))
         (void)fputs("pulsar: nothing was pushed (the gate never forces, and so gives "
                     "--force-with-lease no lease)\n",
                     stderr);

@@ -286,6 +286,8 @@ static void configure_git(Sandbox *sandbox, const GitConfig *config)
     git_config_append_identity(config, sandbox->git_config);
     /* `git switch` would try to note an upstream in the read-only config. */
     g_string_append(sandbox->git_config, "[branch]\n\tautoSetupMerge = false\n");
+    /* It goes on in the background, where the session's end would kill it and leave its locks. */
+    g_string_append(sandbox->git_config, "[maintenance]\n\tauto = false\n");
 
     /* No key is inside to sign with, and only the environment overrides the repository. */
     if (git_config_get(config, "commit.gpgsign")) {

@@ -11,6 +11,8 @@
 #define MOST_LINKS 40
 #define ACCOUNTS_FILE "/etc/passwd"
 #define ACCOUNTS_LIMIT ((size_t)16 * 1024 * 1024)
+#define PROFILE_FILE "/etc/profile"
+#define PROFILE_LIMIT ((size_t)1024 * 1024)
 #define SHEBANG_LIMIT 256
 
 /* Of /var, only what describes the installed software, and openSUSE's certificates. */
@@ -141,6 +143,19 @@ static void add_account(Sandbox *sandbox)
     sandbox_mount(sandbox, MOUNT_TEXT, text, real);
 }
 
+/* Agents run commands in login shells, and Debian's profile gives those a new PATH, without the
+ * gate's programs. */
+static void keep_path_at_login(Sandbox *sandbox)
+{
+    g_autofree char *profile = file_read(PROFILE_FILE, PROFILE_LIMIT, NULL, NULL);
+    if (!profile || !strstr(profile, "PATH="))
+        return;
+    g_autofree char *text = g_strconcat("pulsar_path=$PATH\n", profile,
+                                        "\nPATH=$pulsar_path:$PATH\nunset pulsar_path\n", NULL);
+    g_autofree char *real = path_resolve(PROFILE_FILE);
+    sandbox_mount(sandbox, MOUNT_TEXT, text, real);
+}
+
 /* Each mount costs bubblewrap a reading of the whole mount table. */
 static bool has_entries(const char *folder)
 {
@@ -171,6 +186,7 @@ void view_add_system(Sandbox *sandbox)
     add_environment(sandbox);
     sandbox_setenv(sandbox, "XDG_RUNTIME_DIR", runtime);
     add_account(sandbox);
+    keep_path_at_login(sandbox);
     add_pulsar(sandbox);
 }
 

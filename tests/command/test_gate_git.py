@@ -290,7 +290,7 @@ def test_upstreams_are_set_at_the_end_and_nothing_else(project):
     project.outside("git branch kept; git branch -qu main kept; git branch unpushed")
     before = project.outside("git config --local -l").stdout
     project.inside(f"{FIX}git push -u origin HEAD kept\n"
-                   "git branch 'a\"b'; git push origin 'a\"b:c'")
+                   "git branch 'a\"b'; git push origin 'a\"b:c'; git push origin fix:later")
     assert project.outside("git config --local -l").stdout == before + (
         "branch.fix.remote=origin\nbranch.fix.merge=refs/heads/fix\n"
         'branch.a"b.remote=origin\nbranch.a"b.merge=refs/heads/c\n')
@@ -304,7 +304,48 @@ def test_a_pushed_branch_can_be_pulled_in_the_same_session(project):
         cp -r . /tmp/other
         git -C /tmp/other switch -qc extra; git -C /tmp/other push -q
         git -C /tmp/other config branch.fix.merge || git config branch.extra.merge || :""")
-    assert result.stdout == "refs/heads/fix\n" and "-u is not needed" in result.stderr
+    assert result.stdout == "refs/heads/fix\n"
+
+
+@pytest.mark.parametrize("push", ["git push -u origin fix", "git push --set-upstream origin HEAD",
+                                  "git push origin fix -vu", "cd /; git -C $OLDPWD -c a.b=c push -u",
+                                  "git worktree add -q /tmp/w; git switch -qd; cd /tmp/w\n"
+                                  "git switch -q fix; git push -u origin fix"])
+def test_setting_the_upstream_reads_as_it_does_outside(project, push):
+    result = project.inside(f"{FIX}({push}\n) 2>&1; git rev-parse --abbrev-ref fix@{{u}}")
+    assert result.stdout.endswith("branch 'fix' set up to track 'origin/fix'.\norigin/fix\n")
+    assert "error" not in result.stdout
+
+
+def test_an_upstream_that_cannot_be_changed_is_not_claimed(project):
+    project.outside("git switch -qc fix origin/main")
+    said = project.inside("commit one; git push -u origin fix").stderr
+    assert "keeps the upstream that it had" in said and "set up to track" not in said
+
+
+def test_other_repositories_and_commands_keep_their_u(project):
+    result = project.inside(f"""{FIX}echo more >>one; git add -u; touch new; git stash push -qu
+        test ! -e new; git clone -q --bare . /tmp/bare; git clone -q /tmp/bare /tmp/clone
+        cd /tmp/clone; git switch -qc new; git push -qu origin new; git config branch.new.merge""")
+    assert (result.stdout, result.stderr) == ("refs/heads/new\n", "")
+
+
+def test_a_login_shell_reaches_the_gate(project):
+    result = project.inside(f"{FIX}bash -lc 'git push -qu origin fix; command -v gh'")
+    assert result.stdout == "/run/pulsar/bin/gh\n" and "error" not in result.stderr
+    assert "fix" in project.refs()
+
+
+def test_following_tags_offers_none_that_the_remote_has(project):
+    project.elsewhere("git tag -a -m v1 v1; git push -q origin v1")
+    project.inside(f"git fetch\n{FIX}git push --follow-tags")
+    assert "no tags" in project.refused("git tag -a -m v2 v2; git push --follow-tags")
+    assert sorted(project.refs()) == ["fix", "main", "refs/tags/v1"]
+
+
+def test_a_hooks_refusal_is_not_blamed_on_the_gate(project):
+    project.outside("printf '#!/bin/sh\\nexit 1' >.git/hooks/pre-push; chmod +x .git/hooks/*")
+    assert "never forces" not in project.refused(f"{FIX}git push")
 
 
 def test_two_sessions_push_at_once(forge):

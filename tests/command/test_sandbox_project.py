@@ -29,6 +29,13 @@ def test_commits_carry_the_users_identity_and_honour_their_ignore_list(work):
         'Test "T" User <tester@example.org> second', "", "new", ""]
 
 
+def test_git_starts_no_maintenance_that_the_sessions_end_would_kill(work):
+    work.host("git repack -q; git commit -qm second --allow-empty; git repack -q\n"
+              "git config gc.autoPackLimit 1; git config gc.autoDetach false")
+    assert work.inside("git commit -m third --allow-empty").stderr == ""
+    assert "Auto packing" in work.host("git commit -m fourth --allow-empty").stderr
+
+
 def test_session_leaves_no_trace_and_says_nothing(work):
     add_submodule(work)
     work.host("git clone -q . vendor/clone; git init -q --bare bare; rm -r .git/hooks")

@@ -54,6 +54,7 @@ agent_sources = files(
   'sandbox/beneath.c',
   'sandbox/bubblewrap.c',
   'sandbox/checks.c',
+  'sandbox/cleared.c',
   'sandbox/forward.c',
   'sandbox/git-config.c',
   'sandbox/home.c',

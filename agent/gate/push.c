@@ -300,13 +300,13 @@ static bool carry_out(Push *push, GError **error)
 
 static bool send_refs(const Mirror *mirror, GError **error)
 {
-    g_autofree char *listing = mirror_git(mirror, error, "for-each-ref",
-                                          "--format=%(objectname) %(refname)", NULL);
+    g_autofree char *listing =
+        mirror_git(mirror, error, "for-each-ref", "--format=%(objectname) %(refname)", NULL);
     g_autofree char *refs = listing ? g_utf8_make_valid(listing, -1) : NULL;
     return refs && channel_send(mirror->client,
-                                    json_pack("{ssss}", "refs", refs, "object_format",
-                                              json_get_text(mirror->host->pins, "object_format")),
-                                    error);
+                                json_pack("{ssss}", "refs", refs, "object_format",
+                                          json_get_text(mirror->host->pins, "object_format")),
+                                error);
 }
 
 bool serve_push(const GateHost *host, Fd client, const json_t *request, GError **error)

@@ -352,7 +352,8 @@ static void sweep_link(Sweep *sweep, const char *path)
         set_aside(sweep, path, before ? "was replaced" : "was created");
 }
 
-bool marks_sweep(const Marks *marks, char *const *writable, SandboxSay say, GError **error)
+bool marks_sweep(const Marks *marks, const char *state, char *const *writable, SandboxSay say,
+                 GError **error)
 {
     g_auto(Fd) root = open(marks->root, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (root < 0)
@@ -360,7 +361,7 @@ bool marks_sweep(const Marks *marks, char *const *writable, SandboxSay say, GErr
 
     Sweep sweep = {marks, root, writable, say};
     g_autofree char *git_dir = g_build_filename(marks->root, ".git", NULL);
-    g_autoptr(Search) search = search_new(marks->root, git_dir, &sweep.error);
+    g_autoptr(Search) search = search_new(marks->root, git_dir, state, &sweep.error);
     path_tree_each(node, marks->paths)
         sweep_path(&sweep, g_tree_node_key(node), g_tree_node_value(node));
     for (size_t i = 0; search && i < search->found->len; i++)

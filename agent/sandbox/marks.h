@@ -39,8 +39,9 @@ bool marks_save(const Marks *marks, const char *file, GError **error);
 Marks *marks_load(const char *file, GError **error);
 
 /* Renames what is new or changed to NAME.from-sandbox, and says so. It goes on after an error.
- * It runs no program from the @writable folders. */
-bool marks_sweep(const Marks *marks, char *const *writable, SandboxSay say, GError **error);
+ * It runs no program from the @writable folders. @state is the project's folder of records. */
+bool marks_sweep(const Marks *marks, const char *state, char *const *writable, SandboxSay say,
+                 GError **error);
 
 /* The files and the folder in a git directory that make git run things. Ended by NULL. */
 extern const char *const git_dir_parts[];

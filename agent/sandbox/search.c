@@ -9,10 +9,11 @@
 #include <unistd.h>
 
 #include "agent/sandbox/beneath.h"
+#include "agent/sandbox/cleared.h"
 #include "base/error.h"
 
 #define ENTER_RIGHTS (S_IRUSR | S_IXUSR)
-#define WORTH_SHARING 256
+#define WORTH_SHARING 64
 #define MOST_THREADS 8
 
 typedef struct {
@@ -29,11 +30,12 @@ typedef struct {
     Search *search;
     const char *top;
     Fd top_fd;
-    const char *objects; /* the project's own, relative to the top: big, and of no interest */
-    dev_t counting;      /* a device whose folders have two links plus one for each subfolder */
-    int failure;         /* an errno */
-    GMutex lock;         /* over @search and @shared */
-    GQueue shared;       /* Folder */
+    const char *objects; /* the project's own, relative to the top: too big to seek links in */
+    dev_t familiar;
+    Cleared *cleared; /* of folders on that device */
+    int failure;      /* an errno */
+    GMutex lock;      /* over @search and @shared */
+    GQueue shared;    /* Folder */
 } Searcher;
 
 bool search_is_dot_git(const char *path)
@@ -47,12 +49,13 @@ static char *absolute(const Searcher *searcher, const char *folder, const char *
     return g_build_filename(searcher->top, folder + 1, name, NULL);
 }
 
-static bool has(const Searcher *searcher, const char *folder, const char *name)
+/* False with errno. */
+static bool has(Fd parent, const char *folder, const char *name)
 {
     char path[PATH_MAX];
     struct stat status;
-    return g_snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX &&
-           fstatat(searcher->top_fd, path, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    (void)g_snprintf(path, sizeof path, "%s/%s", folder, name);
+    return fstatat(parent, path, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 static unsigned type_of(Fd parent, const struct dirent64 *entry)
@@ -71,34 +74,12 @@ static void add_to(Searcher *searcher, GPtrArray *list, char *path)
     g_mutex_unlock(&searcher->lock);
 }
 
-static Folder *folder_new(const Folder *parent, const char *name)
+static Folder *folder_new(const char *parent, const char *name, bool in_repository)
 {
-    Folder *folder = g_malloc(sizeof(Folder) + strlen(parent->path) + strlen(name) + sizeof "/");
-    folder->in_repository = parent->in_repository || search_is_dot_git(name);
-    (void)g_stpcpy(g_stpcpy(g_stpcpy(folder->path, parent->path), "/"), name);
+    Folder *folder = g_malloc(sizeof(Folder) + strlen(parent) + strlen(name) + sizeof "/");
+    folder->in_repository = in_repository || search_is_dot_git(name);
+    (void)g_stpcpy(g_stpcpy(g_stpcpy(folder->path, parent), *parent ? "/" : ""), name);
     return folder;
-}
-
-static bool list(Searcher *searcher, const Folder *folder, GQueue *queue)
-{
-    g_auto(Fd) fd =
-        openat(searcher->top_fd, folder->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    bool descend = g_strcmp0(folder->path + 1, searcher->objects) != 0;
-    _Alignas(struct dirent64) char block[32768];
-    ssize_t size = -1;
-    while (fd >= 0 && (size = getdents64(fd, block, sizeof block)) > 0) {
-        for (ssize_t at = 0; at < size;) {
-            const struct dirent64 *entry = (const void *)(block + at);
-            const char *name = entry->d_name;
-            at += entry->d_reclen;
-            unsigned type = type_of(fd, entry);
-            if (type == DT_DIR && descend && !g_str_equal(name, ".") && !g_str_equal(name, ".."))
-                g_queue_push_tail(queue, folder_new(folder, name));
-            else if (type == DT_LNK && folder->in_repository)
-                add_to(searcher, searcher->search->links, absolute(searcher, folder->path, name));
-        }
-    }
-    return size == 0;
 }
 
 static void unlock(Searcher *searcher, const char *folder, mode_t mode)
@@ -112,38 +93,88 @@ static void unlock(Searcher *searcher, const char *folder, mode_t mode)
                             1);
 }
 
-/* False, with errno, if it could not be read. */
-static bool visit(Searcher *searcher, Folder *folder, GQueue *queue)
+/* What has gone, is another user's or has too long a path is closed to git as well. */
+static void note_failure(Searcher *searcher)
 {
-    const char *path = folder->path;
-    struct stat status;
-    if (fstatat(searcher->top_fd, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
-        return false;
-    unlock(searcher, path, status.st_mode);
-
-    if (has(searcher, path, ".git"))
-        add_to(searcher, searcher->search->found, absolute(searcher, path, ".git"));
-    if (!search_is_dot_git(path) && has(searcher, path, "HEAD") &&
-        (has(searcher, path, "commondir") ||
-         (has(searcher, path, "objects") && has(searcher, path, "refs")))) {
-        add_to(searcher, searcher->search->found, absolute(searcher, path, NULL));
-        folder->in_repository = true;
-    }
-
-    /* Most files are in folders with no subfolder, and those need not be listed. */
-    bool is_leaf = status.st_nlink == 2 && status.st_dev == searcher->counting;
-    return (is_leaf && !folder->in_repository) || list(searcher, folder, queue);
+    if (errno != ENOENT && errno != ENOTDIR && errno != EACCES && errno != ENAMETOOLONG)
+        g_atomic_int_set(&searcher->failure, errno);
 }
 
-static dev_t counting_device(Fd fd)
+/* Notes what makes @folder a checkout or a git directory. True if it has no sign of either. */
+static bool look_into(Searcher *searcher, Fd parent, Folder *folder)
+{
+    const char *name = beneath_name(folder->path);
+    bool is_checkout = has(parent, name, ".git");
+    bool is_clear = !is_checkout && errno == ENOENT;
+    if (is_checkout)
+        add_to(searcher, searcher->search->found, absolute(searcher, folder->path, ".git"));
+    if (!has(parent, name, "HEAD"))
+        return is_clear && errno == ENOENT;
+
+    if (!search_is_dot_git(name) && (has(parent, name, "commondir") ||
+                                     (has(parent, name, "objects") && has(parent, name, "refs")))) {
+        add_to(searcher, searcher->search->found, absolute(searcher, folder->path, NULL));
+        folder->in_repository = true;
+    }
+    return false;
+}
+
+/* Whether @folder, which is in @parent, must be listed too. */
+static bool visit(Searcher *searcher, Fd parent, Folder *folder)
+{
+    struct stat status;
+    if (fstatat(parent, beneath_name(folder->path), &status, AT_SYMLINK_NOFOLLOW) < 0) {
+        note_failure(searcher);
+        return false;
+    }
+    unlock(searcher, folder->path, status.st_mode);
+    if (status.st_dev != searcher->familiar) {
+        look_into(searcher, parent, folder);
+        return true;
+    }
+    if (!cleared_has(searcher->cleared, &status) && look_into(searcher, parent, folder))
+        cleared_add(searcher->cleared, &status);
+    /* Most files are in folders with no subfolder. */
+    return status.st_nlink != 2 || folder->in_repository;
+}
+
+static void list(Searcher *searcher, const Folder *folder, GQueue *queue)
+{
+    g_auto(Fd) fd =
+        openat(searcher->top_fd, folder->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    bool seek_links_below =
+        folder->in_repository && g_strcmp0(folder->path + 1, searcher->objects) != 0;
+    _Alignas(struct dirent64) char block[32768];
+    ssize_t size = -1;
+    while (fd >= 0 && (size = getdents64(fd, block, sizeof block)) > 0) {
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const void *)(block + at);
+            const char *name = entry->d_name;
+            at += entry->d_reclen;
+            unsigned type = type_of(fd, entry);
+            if (type == DT_LNK && folder->in_repository)
+                add_to(searcher, searcher->search->links, absolute(searcher, folder->path, name));
+            if (type != DT_DIR || g_str_equal(name, ".") || g_str_equal(name, ".."))
+                continue;
+            g_autofree Folder *child = folder_new(folder->path, name, seek_links_below);
+            if (visit(searcher, fd, child))
+                g_queue_push_tail(queue, g_steal_pointer(&child));
+        }
+    }
+    if (size < 0)
+        note_failure(searcher);
+}
+
+/* Its folders have two links plus one for each subfolder, and this kernel sets their times. */
+static dev_t familiar_device(Fd fd)
 {
     struct statfs system;
     struct stat status;
     if (fstatfs(fd, &system) < 0 || fstat(fd, &status) < 0)
         return 0;
-    bool counts = system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
-                  system.f_type == TMPFS_MAGIC;
-    return counts ? status.st_dev : 0;
+    bool is_familiar = system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
+                       system.f_type == TMPFS_MAGIC;
+    return is_familiar ? status.st_dev : 0;
 }
 
 static int compare_paths(const void *one, const void *other)
@@ -156,10 +187,7 @@ static void drain(Searcher *searcher, GQueue *queue, size_t most)
 {
     while (queue->length && queue->length < most) {
         g_autofree Folder *folder = g_queue_pop_head(queue);
-        /* What has gone, is another user's or has too long a path is closed to git as well. */
-        if (!visit(searcher, folder, queue) && errno != ENOENT && errno != ENOTDIR &&
-            errno != EACCES && errno != ENAMETOOLONG)
-            g_atomic_int_set(&searcher->failure, errno);
+        list(searcher, folder, queue);
     }
 }
 
@@ -181,9 +209,9 @@ static void *work(void *data)
 /* A small project is done before a thread is worth starting. */
 static void run(Searcher *searcher)
 {
-    Folder *top = g_malloc0(sizeof(Folder) + sizeof ".");
-    top->path[0] = '.';
-    g_queue_push_tail(&searcher->shared, top);
+    g_autofree Folder *top = folder_new("", ".", false);
+    if (visit(searcher, searcher->top_fd, top))
+        list(searcher, top, &searcher->shared);
     drain(searcher, &searcher->shared, WORTH_SHARING);
     GThread *helpers[MOST_THREADS];
     size_t count = searcher->shared.length ? MIN(g_get_num_processors(), MOST_THREADS) - 1 : 0;
@@ -194,7 +222,7 @@ static void run(Searcher *searcher)
         g_thread_join(helpers[i]);
 }
 
-Search *search_new(const char *top, const char *git_dir, GError **error)
+Search *search_new(const char *top, const char *git_dir, const char *state, GError **error)
 {
     g_autoptr(Search) search = g_new(Search, 1);
     *search =
@@ -204,7 +232,7 @@ Search *search_new(const char *top, const char *git_dir, GError **error)
     g_autofree char *objects = git_dir && path_is_within(git_dir, top)
                                    ? g_strconcat(git_dir + strlen(top), "/objects", NULL)
                                    : NULL;
-    Searcher searcher = {search, top, fd, objects, counting_device(fd)};
+    Searcher searcher = {search, top, fd, objects, familiar_device(fd), cleared_open(state)};
     g_mutex_init(&searcher.lock);
     struct stat status;
     if (fstat(fd, &status) == 0) {
@@ -212,6 +240,7 @@ Search *search_new(const char *top, const char *git_dir, GError **error)
         run(&searcher);
     }
     g_mutex_clear(&searcher.lock);
+    cleared_close(searcher.cleared);
 
     if (searcher.failure) {
         fail_errno(error, searcher.failure, "cannot search %s", top);

@@ -11,9 +11,10 @@ typedef struct {
     GArray *unlocked;
 } Search;
 
-/* Searches @top, but no folder in the objects of @git_dir (or NULL). Folders that their owner may
- * not enter could hide one, so they are opened up until the result is freed. */
-Search *search_new(const char *top, const char *git_dir, GError **error);
+/* Searches @top, though not for links deep in the objects of @git_dir (or NULL). Folders that their
+ * owner may not enter could hide something, so they are opened up until the result is freed. In
+ * the project's @state folder (or NULL) it keeps what makes the next search quicker. */
+Search *search_new(const char *top, const char *git_dir, const char *state, GError **error);
 void search_free(Search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)
 

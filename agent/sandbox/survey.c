@@ -328,7 +328,8 @@ Marks *survey_project(Sandbox *sandbox, const char *folder, GError **error)
 
     /* Where nothing can change, only git's own files need listing. */
     g_autoptr(Search) search =
-        search_new(read_only ? project->git_dir : project->root, project->git_dir, error);
+        search_new(read_only ? project->git_dir : project->root, project->git_dir,
+                   read_only ? NULL : project->state, error);
     for (size_t i = 0; search && i < search->found->len; i++)
         if (!survey_repository(&survey, search->found->pdata[i], error))
             return NULL;

@@ -52,7 +52,7 @@ static bool recover(const char *state, const char *folder, SandboxSay say, GErro
     if (!marks || (!killed && !is_here))
         return true;
     char *const writable[] = {(char *)marks_root(marks), NULL};
-    if (!marks_sweep(marks, writable, say, is_here ? error : NULL))
+    if (!marks_sweep(marks, state, writable, say, is_here ? error : NULL))
         return !is_here;
     if (killed)
         (void)unlink(file);
@@ -112,7 +112,9 @@ bool watch_end(Watch *watch, GError **error)
     g_auto(Fd) lock = file_lock(file, error);
     g_auto(Fd) live = owned->live;
     g_autoptr(Marks) marks = lock < 0 ? NULL : marks_load(file, error);
-    bool swept = marks && marks_sweep(marks, owned->sandbox->writable, owned->sandbox->say, error);
+    const Sandbox *sandbox = owned->sandbox;
+    bool swept = marks && marks_sweep(marks, sandbox->project->state, sandbox->writable,
+                                      sandbox->say, error);
     if (swept && is_alone(live))
         (void)unlink(file);
     (void)flock(live, LOCK_UN); /* a child that a part has forked may still hold it */

@@ -3,6 +3,7 @@
 import pytest
 from sandboxed import Workspace
 
+from testbed import ROOT, TESTER
 from testbed.process import PATH
 
 ASIDE = ".from-sandbox"
@@ -287,3 +288,23 @@ def test_project_that_is_its_own_hooks_folder_is_refused(work):
 def test_every_repository_in_a_large_tree_is_found(work):
     work.inside("for n in $(seq 600); do echo a/$n/b/.git; done | xargs mkdir -p")
     assert len(set_aside(work)) == 600
+
+
+def test_repository_among_gits_objects_is_found(work):
+    work.inside("git init -q .git/objects/zz/deep; ln -s .git/objects/zz/deep inviting")
+    assert set_aside(work) == [".git/objects/zz/deep/.git" + ASIDE]
+
+
+def test_folders_that_an_earlier_search_cleared_hide_nothing(work):
+    work.host("mkdir ~/memory")
+    work.bed.run("mount", "-t", "tmpfs", "-o", f"uid={TESTER.uid}", "memory",
+                 work.absolute("~/memory"), user=ROOT)
+    work.root = work.absolute("~/memory")
+    work.host("""seq -f a/%g/b 300 | xargs mkdir -p
+        git init -q a/1/b; git init -q a/2/b; touch a/3/b/HEAD a/3/b/config; sleep 2.1""")
+    assert work.inside("true").stderr == ""
+    work.host("test -s ~/.local/state/pulsar/projects/*/cleared-folders")
+    work.inside("""mv a/1 moved; git -C a/2/b config core.pager evil; touch a/3/b/commondir
+        touch -r a/4/b /tmp/time; touch a/4/b/.git; touch -r /tmp/time a/4/b""")
+    assert set_aside(work) == [name + ASIDE for name in (
+        "a/2/b/.git", "a/3/b/commondir", "a/3/b/config", "a/4/b/.git", "moved/b/.git")]

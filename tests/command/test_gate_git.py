@@ -308,7 +308,8 @@ def test_a_pushed_branch_can_be_pulled_in_the_same_session(project):
 
 
 @pytest.mark.parametrize("push", ["git push -u origin fix", "git push --set-upstream origin HEAD",
-                                  "git push origin fix -vu", "cd /; git -C $OLDPWD -c a.b=c push -u",
+                                  "git push origin fix -vu",
+                                  "cd /; git -C $OLDPWD -c a.b=c push -u",
                                   "git worktree add -q /tmp/w; git switch -qd; cd /tmp/w\n"
                                   "git switch -q fix; git push -u origin fix"])
 def test_setting_the_upstream_reads_as_it_does_outside(project, push):

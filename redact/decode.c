@@ -43,17 +43,9 @@ static void append_unchanged(Decoded *decoded, Slice text)
         g_array_index(decoded->origins, Slice, known++) = (Slice){at, at + 1};
 }
 
-static bool has_byte_of(Slice text, const char *bytes)
-{
-    for (; *bytes; bytes++)
-        if (memchr(text.start, *bytes, slice_size(text)))
-            return true;
-    return false;
-}
-
 static Decoded *decode(Slice text, const char *leaders, Reader read)
 {
-    if (!has_byte_of(text, leaders))
+    if (!slice_has_any(text, leaders))
         return NULL;
 
     bool leads[256] = {false};
@@ -88,7 +80,7 @@ static size_t read_colour(Slice text, G_GNUC_UNUSED GString *meaning)
         "\\e[",  "\\u001b[", "\\u001B[", "#033[",  "^[[",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(openings); i++) {
-        if (*text.start != *openings[i] || !slice_starts_with(text, openings[i]))
+        if (!slice_starts_with(text, openings[i]))
             continue;
         size_t size = strlen(openings[i]);
         size_t limit = MIN(slice_size(text), LONGEST_COLOUR_CODE);
@@ -137,7 +129,7 @@ static size_t read_escape(Slice text, GString *meaning)
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(numeric); i++) {
-        if (*text.start != *numeric[i].opening || !slice_starts_with(text, numeric[i].opening))
+        if (!slice_starts_with(text, numeric[i].opening))
             continue;
         size_t skip = strlen(numeric[i].opening);
         int number = read_number(text, skip, numeric[i].digits, numeric[i].base);
@@ -150,7 +142,7 @@ static size_t read_escape(Slice text, GString *meaning)
         return skip + numeric[i].digits;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
-        if (*text.start == *named[i].spelling && slice_starts_with(text, named[i].spelling)) {
+        if (slice_starts_with(text, named[i].spelling)) {
             g_string_append_c(meaning, named[i].byte);
             return strlen(named[i].spelling);
         }

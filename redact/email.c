@@ -124,7 +124,7 @@ const char *email_find(Scan *scan, const char *at_sign)
         return at_sign + 1;
     Slice local = read_local_part(scan, at_sign);
     Match chat; /* @ada:matrix.org */
-    if (local.start == local.end &&
+    if (local.start == local.end && scan_peek(scan, host.whole.end, 0) == ':' &&
         scan_match(
             scan,
             "@[a-z][\\w.-]{1,64}+:(?:[a-z\\d-]{1,63}+\\.){1,4}(?:org|com|net|im|io|de|chat)\\b",

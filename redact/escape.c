@@ -1,6 +1,8 @@
 #include "redact/escape.h"
 
 #include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
 
 #define ZERO_WIDTH_NON_JOINER 0x200c
 #define ZERO_WIDTH_JOINER 0x200d
@@ -8,6 +10,15 @@
 static bool is_plain(unsigned char byte)
 {
     return (byte >= ' ' && byte < 0x7f) || byte == '\n' || byte == '\t';
+}
+
+/* Whether eight bytes all lie between a space and a tilde. */
+static bool are_printable(const char *raw)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t bytes = 0;
+    memcpy(&bytes, raw, sizeof bytes);
+    return !((bytes | (bytes - ' ' * ones) | (bytes + ones)) & 0x80 * ones);
 }
 
 /* Format characters include the bidirectional overrides and the tag block, which spells text that
@@ -49,6 +60,8 @@ void escape_append(GString *out, const char *raw, size_t size)
 {
     for (size_t at = 0; at < size;) {
         size_t start = at;
+        while (size - at >= sizeof(uint64_t) && are_printable(raw + at))
+            at += sizeof(uint64_t);
         while (at < size && is_plain((unsigned char)raw[at]))
             at++;
         g_string_append_len(out, raw + start, (gssize)(at - start));

@@ -212,9 +212,11 @@ static void find_log_host(Scan *scan, Carry *carry)
         "(?:[A-Z][a-z]{2} [ \\d]\\d |\\d{4}-\\d\\d-\\d\\dT)\\d\\d:\\d\\d:\\S+ "
         "([a-z][\\w.-]++|[A-Z]\\w*+-[\\w.-]++|[A-Z][a-z]\\w++(?= \\S+\\]: | kernel: )) [\\w./@()-]++(?:\\[\\d+\\])?: ";
     Match match;
+    const char *start = scan->text.start;
     bool has_time =
-        scan_peek(scan, scan->text.start, 9) == ':' || scan_peek(scan, scan->text.start, 13) == ':';
-    if (!has_time || !scan_match(scan, prefix, scan->text.start, &match))
+        g_ascii_isdigit(scan_peek(scan, start, 8)) &&
+        (start[4] == '-' ? scan_peek(scan, start, 13) : scan_peek(scan, start, 9)) == ':';
+    if (!has_time || !scan_match(scan, prefix, start, &match))
         return;
     uint64_t host = slice_hash(match.value);
     if (host == carry->log_host || !vocabulary_is_role(match.value)) {

@@ -9,6 +9,7 @@
 #define PIECE 8
 #define PIECE_STRIDE 4
 #define PIECE_REACH 512
+#define MOST_RIVALS 16
 #define SHORTEST_RANDOM_PIECE 10
 #define THREAD_NAME_SIZE 15
 #define BASE64_MARKS "+/-_="
@@ -42,7 +43,7 @@ struct Known {
 typedef struct {
     const Known *known;
     Scan *scan;
-    Finding last;
+    Slice masked; /* of the secrets found so far, the one that ends last */
 } Search;
 
 Known *known_new(void)
@@ -91,6 +92,9 @@ static bool add(Known *known, Entry entry)
         return false;
     entry.identity = entry.identity ? entry.identity : slice_hash(entry.text);
     entry.text = keep(known, entry.text);
+    /* The web tokens of one issuer differ only towards their ends. */
+    if (size > LONGEST_OPENING && literals_count_rivals(known->literals, entry.text) >= MOST_RIVALS)
+        entry.offset = size - LONGEST_OPENING;
     index_entry(known, entry, MIN(size, LONGEST_OPENING));
     return true;
 }
@@ -126,14 +130,18 @@ static void add_encodings(Known *known, Entry entry)
     add(known, entry);
 }
 
-/* Thread names and messages of fixed size cut a secret short. */
+/* Thread names and messages of fixed size cut a secret short. What many secrets share, as the
+ * tokens of one issuer do, tells nothing, and would lead to every one of them. */
 static void add_pieces(Known *known, Entry entry)
 {
     size_t reach = MIN(slice_size(entry.text), PIECE_REACH);
     entry.form = FORM_PIECE;
     entry.text = keep(known, entry.text);
-    for (; entry.offset + PIECE <= reach; entry.offset += PIECE_STRIDE)
-        index_entry(known, entry, PIECE);
+    for (; entry.offset + PIECE <= reach; entry.offset += PIECE_STRIDE) {
+        Slice rest = {entry.text.start + entry.offset, entry.text.end};
+        if (literals_count_rivals(known->literals, rest) < MOST_RIVALS)
+            index_entry(known, entry, PIECE);
+    }
 }
 
 static bool add_secret_line(Known *known, Slice secret, Scope reach)
@@ -251,35 +259,44 @@ static bool fits(const Scan *scan, const Entry *entry, Slice place)
                memcmp(place.start, entry->text.start, slice_size(place)) == 0;
     case FORM_PIECE:
         return slice_size(place) >= SHORTEST_RANDOM_PIECE &&
-               (shape_is_random(place) ||
+               (slice_size(place) >= LONGEST_OPENING || shape_is_random(place) ||
                 (!entry->offset && slice_size(place) >= THREAD_NAME_SIZE));
     default:
         return true;
     }
 }
 
+/* A secret is hit at each of its pieces, and a long one that repeats itself at each of its bytes.
+ * If another runs on past the masked one, a later piece finds it. */
+static bool is_repeat(const Search *search, const Entry *entry, Slice hit)
+{
+    return entry->kind == KIND_SECRET && search->masked.end - hit.end >= PIECE_STRIDE &&
+           (entry->form == FORM_PIECE || slice_size(hit) == LONGEST_OPENING) &&
+           hit.start > search->masked.start;
+}
+
 static void consider(void *data, unsigned tag, Slice hit)
 {
     Search *search = data;
     const Entry *entry = &g_array_index(search->known->entries, Entry, tag);
-    bool is_repeat = entry->identity == search->last.identity && hit.end <= search->last.place.end;
-    if (search->scan->scope > entry->reach || is_repeat)
+    if (search->scan->scope > entry->reach || is_repeat(search, entry, hit))
         return;
     Slice place = widen(search->scan, entry, hit);
     while (entry->form == FORM_NUMBER && char_in(scan_peek(search->scan, place.start, -1), "0x"))
         place.start--;
-    if (!fits(search->scan, entry, place))
+    bool is_masked = place.start >= search->masked.start && place.end <= search->masked.end;
+    bool is_whole = slice_size(place) == slice_size(entry->text) && entry->form != FORM_PIECE;
+    if ((is_masked && !is_whole) || !fits(search->scan, entry, place))
         return;
     if (entry->form == FORM_ENCODED)
         place = widen_to_digits(search->scan, place);
     scan_add_as(search->scan, entry->kind, place, entry->identity);
-    /* Else a long value that repeats itself would be compared at each of its bytes. */
-    if (slice_size(place) > LONGEST_OPENING)
-        search->last = (Finding){place, entry->kind, entry->identity};
+    if (entry->kind == KIND_SECRET && place.end > search->masked.end)
+        search->masked = place;
 }
 
 void known_find(const Known *known, Scan *scan)
 {
-    Search search = {known, scan, .last.place = {scan->text.start, scan->text.start}};
+    Search search = {known, scan, {scan->text.start, scan->text.start}};
     literals_find(known->literals, scan->text, consider, &search);
 }

@@ -3,6 +3,7 @@
 #include "redact/shape.h"
 
 #define MOST_PARTS 16
+#define SLOTS 1024
 
 typedef struct {
     const char *last;   /* the last part that counts */
@@ -140,9 +141,33 @@ static const char *const open_endings[] = {"password", "passwd", "passphrase",
 static const char *const bound_endings[] = {"pass",   "pw",   "key",  "id",     "name",
                                             "number", "code", "addr", "address"};
 
+static size_t slot_of(Slice word)
+{
+    size_t slot = 0;
+    for (const char *at = word.start; at < word.end; at++)
+        slot = slot * 37 + (*at & 0x1f);
+    return slot % SLOTS;
+}
+
+/* No row before this one lists @last. Most names are no label, and are spared the whole table. */
+static size_t first_row(Slice last)
+{
+    static uint8_t rows[SLOTS];
+    static size_t is_ready;
+    G_STATIC_ASSERT(G_N_ELEMENTS(meanings) <= UINT8_MAX);
+    if (g_once_init_enter(&is_ready)) {
+        memset(rows, G_N_ELEMENTS(meanings), sizeof rows);
+        for (uint8_t row = G_N_ELEMENTS(meanings); row--;)
+            for (Slice rest = slice_of(meanings[row].last), word; slice_split(&rest, ' ', &word);)
+                rows[slot_of(word)] = row;
+        g_once_init_leave(&is_ready, true);
+    }
+    return rows[slot_of(last)];
+}
+
 static const Meaning *find_meaning(Slice last, Slice before, bool needs_before)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++) {
+    for (size_t i = first_row(last); i < G_N_ELEMENTS(meanings); i++) {
         const Meaning *meaning = &meanings[i];
         if (slice_in(last, meaning->last) &&
             (meaning->before ? slice_in(before, meaning->before) : !needs_before))

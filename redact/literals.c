@@ -3,34 +3,55 @@
 #include <stdint.h>
 
 #define BUCKET_BITS 12
+#define CASE_BITS 0x20202020
+#define OPENING_BITS 0xffffff
 
 typedef struct {
-    Slice text;
+    const char *text;
+    uint32_t size;
+    uint32_t head;
     unsigned tag;
-    uint32_t opening;
     uint32_t next; /* as in buckets */
 } Literal;
 
+/* Literals are grouped by their first three bytes. Nearly every place in a text fails the test of
+ * the fourth, so the processor predicts that branch. */
 struct Literals {
+    uint16_t fourths[1 << BUCKET_BITS]; /* a bit for each fourth byte, roughly */
+    uint32_t buckets[1 << BUCKET_BITS]; /* an index into all, plus one */
     GArray *all;
-    uint32_t buckets[1 << BUCKET_BITS]; /* by opening: an index into all, plus one */
 };
 
-/* The opening of a string is its first three bytes, roughly folded. */
-static uint32_t shift_in(uint32_t opening, char next)
+/* The first four of @size bytes, roughly folded. */
+static uint32_t head_of(const char *text, size_t size)
 {
-    return (opening << 8 | (unsigned char)next | 0x20) & 0xffffff;
+    uint32_t head = 0;
+    if (size > LITERAL_SHORTEST)
+        memcpy(&head, text, sizeof head);
+    else
+        memcpy(&head, text, LITERAL_SHORTEST);
+    return GUINT32_FROM_LE(head) | CASE_BITS;
 }
 
-static uint32_t bucket_of(uint32_t opening)
+static uint32_t bucket_of(uint32_t head)
 {
-    return (opening * 2654435761U) >> (32 - BUCKET_BITS);
+    return (head * (2654435761U << 8)) >> (32 - BUCKET_BITS);
+}
+
+static unsigned fourth_of(uint32_t head)
+{
+    return 1U << (head >> 24 & 0xf);
+}
+
+static const Literal *follow(const Literals *literals, uint32_t link)
+{
+    return link ? &g_array_index(literals->all, Literal, link - 1) : NULL;
 }
 
 Literals *literals_new(void)
 {
     Literals *literals = g_new0(Literals, 1);
-    literals->all = g_array_new(false, false, sizeof(Literal));
+    literals->all = g_array_sized_new(false, false, sizeof(Literal), 1 << BUCKET_BITS);
     return literals;
 }
 
@@ -42,38 +63,58 @@ void literals_free(Literals *literals)
 
 void literals_add(Literals *literals, Slice text, unsigned tag)
 {
-    g_assert(slice_size(text) >= LITERAL_SHORTEST);
-    Literal literal = {.text = text, .tag = tag};
-    for (size_t i = 0; i < LITERAL_SHORTEST; i++)
-        literal.opening = shift_in(literal.opening, text.start[i]);
-    uint32_t *bucket = &literals->buckets[bucket_of(literal.opening)];
-    literal.next = *bucket;
+    size_t size = slice_size(text);
+    g_assert(size >= LITERAL_SHORTEST);
+    uint32_t head = head_of(text.start, size);
+    uint32_t bucket = bucket_of(head);
+    const Literal literal = {text.start, (uint32_t)size, head, tag, literals->buckets[bucket]};
     g_array_append_val(literals->all, literal);
-    *bucket = literals->all->len;
+    literals->buckets[bucket] = literals->all->len;
+    literals->fourths[bucket] |= size > LITERAL_SHORTEST ? fourth_of(head) : UINT16_MAX;
 }
 
-static bool stands_at(Slice literal, const char *at, const char *end)
+size_t literals_count_rivals(const Literals *literals, Slice text)
 {
-    if (slice_size(literal) > (size_t)(end - at))
+    uint32_t head = head_of(text.start, slice_size(text));
+    size_t count = 0;
+    for (const Literal *literal = follow(literals, literals->buckets[bucket_of(head)]); literal;
+         literal = follow(literals, literal->next))
+        count += !((literal->head ^ head) & OPENING_BITS);
+    return count;
+}
+
+static bool stands_at(const Literal *literal, Slice rest, uint32_t head)
+{
+    uint32_t compared = literal->size > LITERAL_SHORTEST ? UINT32_MAX : OPENING_BITS;
+    if ((literal->head ^ head) & compared || literal->size > slice_size(rest))
         return false;
-    for (const char *wanted = literal.start; wanted < literal.end; wanted++, at++)
-        if (*wanted != *at && !((*wanted ^ *at) == 0x20 && g_ascii_isalpha(*at)))
+    /* From the end, since rivals begin alike. */
+    for (size_t i = literal->size; i--;) {
+        char difference = (char)(literal->text[i] ^ rest.start[i]);
+        if (difference && !(difference == 0x20 && g_ascii_isalpha(rest.start[i])))
             return false;
+    }
     return true;
+}
+
+/* The first place where a literal may start, or else one of the last three. */
+static const char *skip(const Literals *literals, Slice text)
+{
+    for (; slice_size(text) > LITERAL_SHORTEST; text.start++) {
+        uint32_t head = head_of(text.start, sizeof head);
+        if (literals->fourths[bucket_of(head)] & fourth_of(head))
+            break;
+    }
+    return text.start;
 }
 
 void literals_find(const Literals *literals, Slice text, LiteralFound found, void *data)
 {
-    if (slice_size(text) < LITERAL_SHORTEST)
-        return;
-    uint32_t opening = shift_in(shift_in(0, text.start[0]), text.start[1]);
-    for (const char *at = text.start; at + 2 < text.end; at++) {
-        opening = shift_in(opening, at[2]);
-        for (uint32_t link = literals->buckets[bucket_of(opening)]; link;) {
-            const Literal *literal = &g_array_index(literals->all, Literal, link - 1);
-            link = literal->next;
-            if (literal->opening == opening && stands_at(literal->text, at, text.end))
-                found(data, literal->tag, (Slice){at, at + slice_size(literal->text)});
-        }
+    for (; text.start = skip(literals, text), slice_size(text) >= LITERAL_SHORTEST; text.start++) {
+        uint32_t head = head_of(text.start, slice_size(text));
+        for (const Literal *literal = follow(literals, literals->buckets[bucket_of(head)]); literal;
+             literal = follow(literals, literal->next))
+            if (stands_at(literal, text, head))
+                found(data, literal->tag, (Slice){text.start, text.start + literal->size});
     }
 }

@@ -15,6 +15,9 @@ void literals_free(Literals *literals);
 /* @text is borrowed, and at least LITERAL_SHORTEST long. */
 void literals_add(Literals *literals, Slice text, unsigned tag);
 
+/* How many literals begin like @text, and so are all compared wherever one of them is. */
+size_t literals_count_rivals(const Literals *literals, Slice text);
+
 typedef void (*LiteralFound)(void *data, unsigned tag, Slice hit);
 
 /* Reports every occurrence, in order of where it starts. */

@@ -99,6 +99,17 @@ static size_t number_of(Placeholders *placeholders, const Finding *finding)
     return number;
 }
 
+/* printf would take a twentieth of the time that a log takes. */
+static void append_placeholder(GString *out, Kind kind, size_t number)
+{
+    char tail[LONGEST_PLACEHOLDER] = "";
+    char *at = tail + sizeof tail - 1;
+    for (*--at = '>'; number; number /= 10)
+        *--at = (char)('0' + number % 10);
+    *--at = '-';
+    g_string_append(g_string_append(g_string_append_c(out, '<'), names[kind]), at);
+}
+
 void placeholders_write(Placeholders *placeholders, GString *out, Slice text,
                         const Finding *findings, size_t count)
 {
@@ -110,10 +121,10 @@ void placeholders_write(Placeholders *placeholders, GString *out, Slice text,
         if (finding->place.start > at)
             escape_append(out, at, (size_t)(finding->place.start - at));
         size_t number = number_of(placeholders, finding);
-        char placeholder[2 * LONGEST_PLACEHOLDER] = "~";
-        if (finding->kind != KIND_HOME)
-            g_snprintf(placeholder, sizeof placeholder, "<%s-%zu>", names[finding->kind], number);
-        g_string_append(out, placeholder);
+        if (finding->kind == KIND_HOME)
+            g_string_append_c(out, '~');
+        else
+            append_placeholder(out, finding->kind, number);
         at = MIN(finding->place.end, text.end);
     }
     escape_append(out, at, (size_t)(text.end - at));

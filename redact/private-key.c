@@ -95,11 +95,10 @@ static void add_material(Scan *scan, KeyState *state, Slice material)
 
 static bool find_opening(Scan *scan, const char *marker, size_t lead, KeyState *state)
 {
-    size_t size = strlen(marker);
-    const char *last = NULL;
-    for (const char *at = scan->text.start;
-         (at = memmem(at, (size_t)(scan->text.end - at), marker, size)); at += size)
-        last = at;
+    const char *last = scan->text.end;
+    do
+        last = memrchr(scan->text.start, *marker, (size_t)(last - scan->text.start));
+    while (last && !slice_starts_with((Slice){last, scan->text.end}, marker));
     if (!last)
         return false;
     for (const char *at = scan_before(scan, last, lead).start; at <= last; at++) {
@@ -115,7 +114,7 @@ static bool find_opening(Scan *scan, const char *marker, size_t lead, KeyState *
 void private_key_find(Scan *scan, KeyState *state)
 {
     if (find_opening(scan, "BEGIN ", 0, state) ||
-        find_opening(scan, "-Lines: ", strlen("Private"), state))
+        find_opening(scan, "Lines: ", strlen("Private-"), state))
         return;
 
     if (state->armour != ARMOUR_NONE) {

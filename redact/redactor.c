@@ -128,7 +128,7 @@ static bool holds_secret(Scan *scan, Slice name, Slice text)
         return true;
     if (label == LABEL_CREDENTIAL || label == LABEL_TOKEN)
         return slice_size(text) >= 8 && value_is_literal(scan, text);
-    bool is_drawn = shape_is_opaque(text, 0) || (scan_test(scan, "[A-Za-z\\d]{24,}$", text) &&
+    bool is_drawn = shape_is_opaque(text, 0) || (slice_size(text) >= 24 && !shape_of(text).others &&
                                                  shape_is_mixed(text) && shape_is_random(text));
     return slice_size(text) >= SHORTEST_UNNAMED_SECRET && *text.start != '/' &&
            !slice_has_any(text, " :;,") && is_drawn &&

@@ -11,16 +11,10 @@ uint64_t slice_hash(Slice slice)
     return hash;
 }
 
-bool slice_starts_with(Slice slice, const char *prefix)
-{
-    size_t size = strlen(prefix);
-    return slice_size(slice) >= size && memcmp(slice.start, prefix, size) == 0;
-}
-
 bool slice_has_any(Slice slice, const char *characters)
 {
-    for (const char *at = slice.start; at < slice.end; at++)
-        if (char_in(*at, characters))
+    for (; slice.start < slice.end && *characters; characters++)
+        if (memchr(slice.start, *characters, slice_size(slice)))
             return true;
     return false;
 }

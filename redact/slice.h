@@ -48,9 +48,16 @@ static inline bool char_is_blank(char character)
     return (unsigned char)character <= ' ';
 }
 
+static inline bool slice_starts_with(Slice slice, const char *prefix)
+{
+    for (; *prefix; prefix++, slice.start++)
+        if (slice.start == slice.end || *slice.start != *prefix)
+            return false;
+    return true;
+}
+
 uint64_t slice_hash(Slice slice);
 
-bool slice_starts_with(Slice slice, const char *prefix);
 bool slice_has_any(Slice slice, const char *characters);
 bool slice_has_only(Slice slice, const char *characters);
 

@@ -1,15 +1,22 @@
-"""`pulsar redact` on a log, on hostile lines, and on as little as a small report holds."""
+"""`pulsar redact` on logs, on hostile lines, and on as little as a small report holds.
 
+gitleaks is timed too if it is on the PATH. Debian has it from release 13.
+"""
+
+import base64
 import random
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from bench import Command, Comparison, benchmark
+from bench.comparison import Contender
 from testbed import Bed, scratch
 
 MEGABYTE = 1_000_000
 
 # The least that a pattern tool could do: one pass, three branches, nothing replaced.
+GREP_NAME = "one `grep -oiP` pass"
 GREP = ("grep", "-aoiP",
         r"(password|token|secret)\s*[=:]\s*\S+|[\w.]+@[\w.]+\.\w+|\b\d+\.\d+\.\d+\.\d+\b")
 
@@ -44,14 +51,35 @@ def write_log(path: Path, size: int) -> Path:
     return path
 
 
+def write_tokens(path: Path, size: int) -> Path:
+    """A new web token of one issuer on every line, so that learnt secrets begin alike."""
+    generator = random.Random(1)
+    with path.open("wb") as file:
+        while size > 0:
+            parts = (b'{"alg":"HS256","typ":"JWT"}',
+                     b'{"iss":"https://auth.example","sub":"%d"}' % generator.getrandbits(40),
+                     generator.randbytes(32))
+            token = b".".join(base64.urlsafe_b64encode(part).rstrip(b"=") for part in parts)
+            size -= file.write(b"api[7]: GET /v1/tiles token=%s 200\n" % token)
+    return path
+
+
+def compare(name: str, log: Path, has_targets: bool) -> Comparison:
+    peers: dict[str, Contender] = {GREP_NAME: Command(*GREP, stdin=log, expect="token=")}
+    if installed := shutil.which("gitleaks"):
+        peers["gitleaks"] = Command(shutil.copy(installed, log.parent), "detect", "--pipe",
+                                    "--exit-code=0", stdin=log, expect="scan completed")
+    return Comparison(name, Command("pulsar", "redact", stdin=log, expect="<secret-1>"), peers,
+                      target={GREP_NAME: 0.25, "gitleaks": 10} if has_targets else None,
+                      size=log.stat().st_size)
+
+
 @benchmark
 def redact(bed: Bed) -> Iterator[Comparison]:
     folder = scratch("redact")
-    log = write_log(folder / "log", 20 * MEGABYTE)
-    yield Comparison("Redact a 20 MB log",
-                     Command("pulsar", "redact", stdin=log, expect="<secret-1>"),
-                     {"one `grep -oiP` pass": Command(*GREP, stdin=log, expect="token=")},
-                     target=0.25, size=log.stat().st_size)
+    yield compare("Redact a 20 MB log", write_log(folder / "log", 20 * MEGABYTE), True)
+    yield compare("Redact 2 MB with a web token on every line",
+                  write_tokens(folder / "log", 2 * MEGABYTE), False)
 
     small = write_log(folder / "small", 5000)
     yield Comparison("Redact 5 kB", Command("pulsar", "redact", stdin=small, expect="<host-1>"),

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import random
 import re
 import select
 import shlex
@@ -77,6 +78,22 @@ def test_path_of_a_webhook_variable_is_removed(redact):
 
 def test_labelled_secret_is_removed_from_later_lines(redact):
     assert redact("password=Tr0ub4dor\ngot Tr0ub4dor\n") == "password=<secret-1>\ngot <secret-1>\n"
+
+
+def test_secrets_that_begin_alike_are_each_removed_whole_or_cut_short(redact):
+    generator = random.Random(1)
+    opening, *endings = (base64.b32encode(generator.randbytes(45)).decode() for _ in range(101))
+    secrets = [opening + ending for ending in endings]
+    env = {f"TOKEN_{number}": secret for number, secret in enumerate(secrets)}
+    assert redact("".join(f"saw {secret} here\n" for secret in secrets), env=env) == (
+        "".join(f"saw <secret-{number}> here\n" for number in range(1, 101)))
+    cut = redact("".join(f"saw {secret[:100]} here\n" for secret in secrets), env=env)
+    assert PLACEHOLDER.sub("", cut) == "saw  here\n" * 100
+
+
+def test_secrets_that_overlap_leave_nothing(redact):
+    env = {"A_TOKEN": "x7Kq2mZp9RvB4tLwX3nYc8Hd", "B_TOKEN": "9RvB4tLwX3nYc8HdJ5sF6gAe"}
+    assert redact("x7Kq2mZp9RvB4tLwX3nYc8HdJ5 cut", env=env) == "<secret-1> cut"
 
 
 def test_home_becomes_a_tilde(redact):

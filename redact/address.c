@@ -96,8 +96,7 @@ static bool is_dotted_address(Scan *scan, Slice text, const uint8_t *ip)
         return true;
 
     /* The next of a list of hops. */
-    const GArray *found = scan->findings;
-    const Finding *last = found->len ? &g_array_index(found, Finding, found->len - 1) : NULL;
+    const Finding *last = scan_last_finding(scan);
     if (last && last->kind == KIND_IP &&
         last->place.end == scan_before(scan, text.start, 2).start && *last->place.end == ',')
         return true;

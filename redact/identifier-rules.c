@@ -26,9 +26,11 @@ static bool is_named_person(Scan *scan, Slice name)
 {
     if (!value_is_person(scan, name))
         return false;
-    return char_in(scan_peek(scan, name.start, -1), "\"'`") ||
-           !(slice_size(name) > 3 && name.end[-1] == 's' &&
-             vocabulary_is_prose((Slice){name.start, name.end - 1}));
+    bool is_plural = slice_size(name) > 3 && name.end[-1] == 's' &&
+                     vocabulary_is_prose((Slice){name.start, name.end - 1});
+    return !(is_plural || vocabulary_is_prose(name)) ||
+           char_in(scan_peek(scan, name.start, -1), "\"'`") ||
+           scan_match(scan, " ?\\(uid| (?:from )?[\\d<]\\S* port | by \\S*\\(uid", name.end, NULL);
 }
 
 /* Where a program or the other end of a connection might be named as well. */
@@ -48,7 +50,8 @@ static bool is_full_name(G_GNUC_UNUSED Scan *scan, Slice name)
 
 static bool is_someones_host(G_GNUC_UNUSED Scan *scan, Slice name)
 {
-    return !vocabulary_is_role(name) && !slice_in(name, "rc ld jail env");
+    return !vocabulary_is_role(name) && !vocabulary_is_never_a_name(name) &&
+           !slice_in(name, "rc ld jail env");
 }
 
 static bool is_network(Scan *scan, Slice name)
@@ -85,16 +88,17 @@ const Rule identifier_rules[] = {
      .accepts = is_someones_folder, .reach = SCOPE_PATH},
     {"user in a URL", KIND_USER, "://",
      "://(?:\\w{1,40};|[\\w.-]{1,40}(?:%5[Cc]|\\\\))?(" LOGIN
-     ")(?::[^\\s/]{0,256}|:(?!\\d{1,5}/)[^\\s@]{1,256})?@",
+     ")(?::[^\\s/]*|:(?!\\d{1,5}/)[^\\s@]{1,256})?@",
      .masks = "sftp://«ada»@files/x\nsmb://CORP%5C«ada»@files/x",
      .spares = "ssh://git@example.org/x", .accepts = value_is_person},
     {"login message", KIND_USER,
-     "password for|keyring for|publickey for|/pam for|failure for|failures for|session for|login for|login as|"
+     "password for|keyring for|publickey for|/pam for|session for|login for|login as|"
+     "authentication failure for|auth failure for|login failure for|logon failure for|failures for|"
      "connecting as|connected as|connect as|authenticating as|signing in as|"
      "logged in as|authenticated as|running as|on behalf of|owned by|by user|for user|of user|"
      "as user|invalid user|illegal user|authenticating user|from user|unix-user:|new user|"
      "delete user|to user|for role|crontab for|for account|of account|su for",
-     "(?i)(?:unix-user:|[\\w/ ]{0,16}?(?: (?:for|as|of|user|role|account)|d by) (?:(?:invalid |illegal )?user )?)" QUOTED_LOGIN,
+     "(?i)(?:unix-user:|[\\w/ ]{0,24}?(?: (?:for|as|of|user|role|account)|d by) (?:(?:invalid |illegal )?user )?)" QUOTED_LOGIN,
      .masks = "Accepted publickey for «ada» from\nsession opened for user «ada»(uid=1000)\n"
               "Failed password for invalid user «ada» from\nNew session 3 of user «ada».",
      .spares = "session opened for user root\nwaiting for user input\nkilled by user request",
@@ -240,7 +244,7 @@ const Rule identifier_rules[] = {
      "(?:(?:passwd(?= -[ludeS] )|createuser|dropuser|kinit|chsh|chage(?= -\\w \\S+$)|smbpasswd|deluser) (?:-[sEMWlr] \\S{1,40} |-\\w{1,8} ){0,4}+|chown (?:-\\w{1,40} )?|su -l? |(?:user(?:mod|add|del)|adduser) (?:-c \"[^\"]{0,60}\" |-\\w*[Ggsdup] \\S+ |-[\\w-]+ ){0,8}+|"
      "loginctl \\w{1,40}-(?:linger|user) )(" LOGIN ")(?=[:\\s\"']|$)",
      .next = ":(" LOGIN ")", .masks = "chown «ada»:«ada» a\nusermod -aG docker «ada»",
-     .spares = "chown root:root a\nuseradd failed", .accepts = value_is_person},
+     .spares = "chown root:root a\nuseradd failed", .accepts = is_named_person},
     {"home folder in another's", KIND_USER, "/.ecryptfs/|drive_c/users/|/home/",
      "(?:/\\.ecryptfs/|drive_c/users/|/home/[A-Z]{2,15}/)(" LOGIN ")",
      .masks = "drive_c/users/«ada»/Temp\n/home/.ecryptfs/«ada»/.Private",
@@ -264,7 +268,7 @@ const Rule identifier_rules[] = {
      .masks = "home-«ada»-nas.mount: failed\nrun-media-«ada»-STICK.mount",
      .spares = "home-manager.service", .accepts = is_someones_folder},
     {"mailbox as a URL's user", KIND_EMAIL, "://",
-     "://([\\w.+-]{1,64}+(?:%40|@)[\\w-]{1,63}+\\.[\\w.-]{2,63}+)(?::[^\\s/]{0,256})?@",
+     "://([\\w.+-]{1,64}+(?:%40|@)[\\w-]{1,63}+\\.[\\w.-]{2,63}+)(?::[^\\s/]*)?@",
      .masks = "imap://«ada%40example.org»@mail.example/INBOX", .spares = "ssh://git@example.org/x"},
     {"user who holds or sent something", KIND_USER,
      "locked by |submitted by |uploaded by |edited by |queued on ",
@@ -354,10 +358,10 @@ const Rule identifier_rules[] = {
      .spares = "WiFi.begin(ssid)"},
     {"user of a session", KIND_USER,
      "session |accepted |signed in|logging in|logging out|entry for|unlocking |locking |closed by|"
-     "ticket for|mailbox for",
+     "ticket for|mailbox for|failure for",
      "(?i:session (?:opened|closed|started|ended|created|expired) for|accepted [\\w/-]{2,30} for|signed in as|"
      "logging (?:in|out)(?: as|(?= \\S+\\.\\.))|(?<=passwd |shadow )entry for|(?:un)?locking \\w{1,10} (?:for|of)|"
-     "(?<=connection )closed by(?= \\S+ \\S+ port )|(?:ticket|mailbox) for) "
+     "(?<=connection )closed by(?= \\S+ \\S+ port )|(?:ticket|mailbox|failure) for) "
      "[\"']?([a-z](?:[a-z\\d._]{1,30}[a-z\\d]))(?=[\"']|\\.*$|[,:;!]| \\(| \\d| from | by | on | at )",
      .masks = "Session opened for «ada» by (uid=0)\nSigned in as «ada»",
      .spares = "Connection closed by peer\nlogging in progress", .accepts = is_stranger},
@@ -390,6 +394,11 @@ const Rule identifier_rules[] = {
      DRIVER_CALL "[\"'][^\"']{0,200}[\"'], ?" BEFORE_PASSWORD,
      .masks = "mysqli_connect('db', '«ada»', '')", .spares = "mysqli_connect('db', 'root', '')",
      .accepts = value_is_person},
+    {"user in an SQL row", KIND_USER, "insert into",
+     SQL_ROW(
+         "[`\"]?(?:user_?(?:name)?|login|(?:first|last|full)_?name|name(?=[^)]{0,200}(?:passw|mail)))") "'([^']{2,60})'",
+     .masks = "INSERT INTO t (id, username) VALUES (1, '«ada»')",
+     .spares = "INSERT INTO t (id, name) VALUES (1, 'teal')", .accepts = is_full_name},
     {"user of Oracle", KIND_USER, ORACLE_TRIGGERS, ORACLE "(\\w{1,40})[/@]",
      .masks = "sqlplus «ada»@orcl", .spares = "sqlplus system@orcl", .accepts = value_is_person},
     {"user in a connection string", KIND_USER, ";uid=|; uid=", "; ?\\w{3}=(" LOGIN ")(?=[;\"']|$)",

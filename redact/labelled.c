@@ -7,75 +7,10 @@
 
 #define LONGEST_NAME 128
 #define MOST_PHRASE_WORDS 24
-#define QUOTES "\"'`"
-
-/* The end of a quoted or bracketed name. */
-#define CLOSE "[\"'`]?\\]?"
-
-/* Between a name and its value, tried in order. */
-static const struct {
-    const char *first; /* a cheap test: the bytes it can start with */
-    const char *pattern;
-    Link link;
-    bool needs_quote;
-} links[] = {
-    /* name="password" value="x", {"name": "PASSWORD", "value": "x"}, <key>password</key><string>x
-     */
-    {"\"',< ",
-     "(?i)[\"']?(?: (?:name|id|class|type)=\"[^\"]{0,60}\"){0,3},? {0,2}[\"']?value[\"']? ?[:=]? ?(?=0x|[\"'])|</(?:key|name)> ?<(?:string|value)>"
-     "|\";s:\\d+:",
-     LINK_ASSIGNED},
-    {">\" ", "(?:\"|(?: [\\w:]+=\"[^\"<>]{0,60}\"){1,4})?>(?:<!\\[CDATA\\[|(?=[^<]{1,8192}+</))",
-     LINK_ASSIGNED},
-    /* A field of a multipart form */
-    {"\"", "\"\\r?\\n\\r?\\n", LINK_ASSIGNED},
-    /* "password": {"value": "x"} */
-    {"\"'", "[\"']: ?\\{ ?[\"']value[\"']: ?", LINK_ASSIGNED, true},
-    /* password[0]=x, key [32 bytes]: x */
-    {"[ ", "\\[\\d{1,3}\\]=(?!=)| ?[(\\[]\\d+ ?(?:bytes|bits|chars)[)\\]] ?[:=] ?", LINK_LOOSE},
-    /* gdb: password=password@entry=0x5581 "x" */
-    {"=@", "(?:=\\w+)?@entry=|=(?![=>~])", LINK_ASSIGNED},
-    /* char password[16] = "x", password: str = "x", password == "x", setPassword("x") */
-    {"[: (=!", "(?:\\[\\w*\\]|: ?[&\\w<>\\[\\]]{1,20}| string)? ?(?:[:!=]?==?) ?|\\(",
-     LINK_ASSIGNED, true},
-    {"\"'`] \t:=-", CLOSE "[ \\t]{0,40}(?:==?>|:=|=(?![=~])|:(?!:)|::(?= )|->(?= ))[ \\t]{0,40}",
-     LINK_LOOSE},
-    /* Tables, forms and arrows: password ....: x, password | x, password <- x */
-    {" .\xef",
-     "(?: ?\\.{3,40}:? ?| {1,40}(?:\\xe2\\x94[\\x82\\x83]|\\xe2\\x86\\x92|<-|==>|\\.(?= \")) {1,40}|"
-     "\\xef\\xbc[\\x9a\\x9d] ?| (?:entered|given|typed|supplied|provided|used|received|read): )",
-     LINK_LOOSE},
-    /* the password for ada is x */
-    {" ",
-     "(?i) (?:\\(\\w+\\): ?|to (?=\\S*[\\d\"'])|(?:(?:is |was )?(?:generated |set |provided )?(?:for|of) (?:user |the )?\\S{1,60}?(?: \\w+)?(?:: | (?=is |was |to )))"
-     "(?:is |was |to )?|(?:is|was|(?:is |was |has been )?(?:set|changed|reset|updated) to)"
-     "(?: now| still)?:? )",
-     LINK_LOOSE},
-    /* getenv("PASSWORD") = "x" */
-    {"\"'", "[\"']\\) (?:[!=]?=|[=-]>|returned) ", LINK_ASSIGNED, true},
-    /* ("password", "x") */
-    {"\"'", "[\"'](?:, ?| (?:a\\d+=)?)", LINK_ADJACENT, true},
-    /* {password,<<"x">>}, {password,"x"} */
-    {",", ", ?<<|,(?=\"[^\"]{1,200}\"\\})", LINK_ASSIGNED, true},
-    /* strcmp(password, "x") */
-    {",", ", ?(?=\"[^\"%]+\"(?:\\) ?[!=]= ?0|, \\d))", LINK_ADJACENT, true},
-    /* serial# x, Serial No. x */
-    {"#.", "[#.]:? (?=[A-Z\\d-]{7})", LINK_ADJACENT},
-    {" \t", "[ \\t]{1,40}", LINK_ADJACENT},
-};
-
-/* What languages and debuggers print before a string: Some("x"), b'x', 0x5581 "x", <'x'>. */
-static const char wrapper[] =
-    "(?:(?:\\([\\w *]{1,30}\\) ?)?0x[[:xdigit:]]{1,16} (?:<[\\w+.]{1,80}> )?|"
-    "(?:Some|Ok|Secret\\w{0,12}|String(?:::from)?|Q?String|Optional|Zeroizing|"
-    "Pass(?:word|phrase)|Plain\\w{0,4}|Sensitive|Protected|Masked|Literal|Static|Bytes|"
-    "Buffer\\.from|bytes|bytearray|\\[\\]byte|new String|QByteArray|QStringLiteral|(?:Api|Access|Auth)(?:Key|Token))[(\\[]|"
-    "Just |\\{[^\"}]{0,160}?(?:_M_p|_data_|ptr|data|str)(?: =|:) (?=0x)|"
-    "QVariant\\(\\w+, |string\\(\\d+\\) |std::string |[<\\[]|[bruLN@$]){1,3}(?=[\"'])";
 
 /* A string as an array of bytes: [104, 117, ...], {0x68, 0x75, ...}, <Buffer 68 75 ...>. */
 static const char bytes[] = "(?:<Buffer |(?:[\\w\\[\\]]{0,12}[({])?\\[?)"
-                            "((?:(?:0x)?[\\da-f]{1,3}(?:, ?| )){5,512}(?:0x)?[\\da-f]{1,3})[\\]}>]";
+                            "((?:0x)?[\\da-f]{1,3}(?:(?:, ?| )(?:0x)?[\\da-f]{1,3}){5,}+)[\\]}>]";
 
 /* The next pair of a list, a query or a connection string. */
 static const char next_pair[] =
@@ -135,15 +70,6 @@ static Slice read_quoted(const Scan *scan, const char *quote)
         }
     }
     return text;
-}
-
-/* In printf("password: ") and "token=" + token, the quote ends a string. */
-static bool opens_string(const Scan *scan, const char *at)
-{
-    if (!char_in(scan_peek(scan, at, 0), QUOTES))
-        return false;
-    char next = scan_peek(scan, at, 1);
-    return next && !(char_in(next, " ),;]}+.") && scan_is_open(scan, at, *at));
 }
 
 static bool is_in_string(const Scan *scan, const Name *name)
@@ -289,7 +215,7 @@ static void read_bare(Scan *scan, const Name *name, const char *start, Value *va
     value->text = labelled_trim(scan, value->text);
     value->continues =
         !name->is_option &&
-        scan_match(scan, " [A-Za-z'\"][\\w'-]*+(?![=:]\\S|: \\S+$)", value->text.end, NULL);
+        scan_match(scan, " (?:[A-Za-z'\"][\\w'-]*+(?![=:]\\S|: \\S+$)|= )", value->text.end, NULL);
 }
 
 /* Reads the value at @at, in whichever way it is delimited. */
@@ -299,9 +225,10 @@ static void read_value(Scan *scan, const Name *name, const char *at, Value *valu
     if (scan_peek(scan, at, -1) == '>' && scan_peek(scan, at, -2) != '=' &&
         scan_match(scan, "[^<]*(?=</)", at, &match)) {
         value->text = match.whole;
-    } else if (scan_peek(scan, at, -1) == '[' && scan_match(scan, ".*?(?=\\]\\]>)", at, &match)) {
+    } else if (scan_peek(scan, at, -1) == '[' &&
+               scan_match(scan, "(?<=<!\\[CDATA\\[).*?(?=\\]\\]>)", at, &match)) {
         value->text = match.whole;
-    } else if (opens_string(scan, at)) {
+    } else if (scan_opens_string(scan, at)) {
         value->text = read_quoted(scan, at);
     } else if (name->lead == ';' &&
                scan_match(scan, "\\{((?:[^}]|\\}\\}){1,200})\\}", at, &match)) {
@@ -311,8 +238,10 @@ static void read_value(Scan *scan, const Name *name, const char *at, Value *valu
                           "(?:\\xe2\\x80[\\x99\\x9d]|\\xc2\\xbb)",
                           at, &match)) {
         value->text = match.value;
-    } else if (scan_match(scan, "\\\\+[\"'ux]|&quot;|%22|[\\[{][\"'{\\[\\\\]|\\{\\w+[:=]|--[a-z]",
-                          at, NULL)) {
+    } else if (scan_match(
+                   scan,
+                   "\\\\+[\"'ux]|&quot;|%22|[\\[{][\"'{\\[\\\\]|\\{\\w+(?:[:=]| = )|(?<!=)--[a-z]",
+                   at, NULL)) {
         value->text = (Slice){at, at}; /* a structure, or a layer that is yet to be decoded */
         return;
     } else {
@@ -320,25 +249,6 @@ static void read_value(Scan *scan, const Name *name, const char *at, Value *valu
         return;
     }
     value->quoted = true;
-}
-
-static bool read_link(Scan *scan, const Name *name, Value *value, const char **start)
-{
-    char first = scan_peek(scan, name->name.end, 0);
-    for (size_t i = 0; i < G_N_ELEMENTS(links); i++) {
-        Match match;
-        if (!char_in(first, links[i].first) ||
-            !scan_match(scan, links[i].pattern, name->name.end, &match))
-            continue;
-        *start = match.whole.end;
-        if (scan_match(scan, wrapper, *start, &match))
-            *start = match.whole.end;
-        if (links[i].needs_quote && !opens_string(scan, *start))
-            continue;
-        value->link = links[i].link;
-        return true;
-    }
-    return false;
 }
 
 /* Lisp's and Clojure's :secret "x" and :db/password "x". */
@@ -362,7 +272,10 @@ static void weigh_context(Scan *scan, const Name *name, Slice word_before, Value
         value->label = LABEL_PASSWORD;
         value->link = LINK_LOOSE;
     }
-    if (value->link == LINK_ADJACENT) {
+    /* In a usage text, a wide gap parts an option from what it does. */
+    bool is_explained =
+        name->is_option && slice_starts_with(scan_after(scan, name->name.end, 3), "   ");
+    if (value->link == LINK_ADJACENT && !is_explained) {
         bool is_netrc = value->label == LABEL_PASSWORD &&
                         scan_test(scan, "(?i).*\\b(?:login|user|username) \\S+ (?:and )?$",
                                   scan_before(scan, name->name.start, 60));
@@ -414,6 +327,13 @@ static bool is_path_or_symbol(Scan *scan, const Name *name)
            !scan_match(scan, " = \"", name->name.end, NULL);
 }
 
+/* A password may itself end in a label: mysql -pMyPass shop. */
+static bool is_masked(const Scan *scan, const Name *name)
+{
+    const Finding *last = scan_last_finding(scan);
+    return last && last->kind == KIND_SECRET && last->place.end == name->name.end;
+}
+
 /* "tokens": ["first", "second"]. Returns the end of the last. */
 static const char *add_rest_of_list(Scan *scan, Kind kind, const char *end)
 {
@@ -452,12 +372,16 @@ const char *labelled_find(Scan *scan, Slice hit)
                                   scan_match(scan, "=[\\w%-]{16,200}&\\w+=", name.name.end, NULL) ||
                                   slice_in(name.name, "jsessionid"));
     if ((value.label == LABEL_PARAMETER && !value.in_url) ||
-        !read_link(scan, &name, &value, &start))
+        !link_read(scan, name.name.end, &value.link, &start))
+        return name.name.end;
+    if (value.link == LINK_ADJACENT && is_masked(scan, &name))
         return name.name.end;
     weigh_context(scan, &name, word_before, &value);
 
     Match match;
-    if (value.label <= LABEL_CREDENTIAL && value.label && scan_match(scan, bytes, start, &match)) {
+    if (value.label <= LABEL_CREDENTIAL && value.label &&
+        slice_has_any(scan_after(scan, start, 4096), "]}>") &&
+        scan_match(scan, bytes, start, &match)) {
         scan_add(scan, KIND_SECRET, match.value);
         return match.whole.end;
     }

@@ -14,6 +14,7 @@ redact_sources = files(
   'label.c',
   'labelled-pending.c',
   'labelled.c',
+  'link.c',
   'literals.c',
   'opaque.c',
   'patterns.c',

@@ -1,7 +1,8 @@
 #pragma once
 
 /* PCRE2 patterns. Built-in ones are compiled when first used, and to machine code when used often,
- * so a small report pays only for the few it meets. */
+ * so a small report pays only for the few it meets. A group repeated {1,200} is compiled 200 times
+ * over; a class is not. */
 
 #include "redact/slice.h"
 

@@ -16,6 +16,14 @@
 #define ORACLE_TRIGGERS "jdbc:oracle|sqlplus |sqlldr |expdp |impdp |rman "
 #define ORACLE "(?:jdbc:oracle:\\w{1,40}:|\\w{1,40} (?:-\\w{1,40} |target ){0,8})"
 
+/* An INSERT up to the value of @column, if that is among its first four. */
+#define SQL_SKIP(count, column)                                                                    \
+    "(?:[\\w`\"]+, ?){" count "}" column "[`\"]?(?=[,)])[^)]{0,999}+\\) ?values ?\\("              \
+    "(?:(?:'[^']*+'|[\\w.()-]++), ?){" count "}"
+#define SQL_ROW(column)                                                                            \
+    "(?i)insert into \\S+ ?\\((?:" SQL_SKIP("0", column) "|" SQL_SKIP("1", column) "|" SQL_SKIP(   \
+        "2", column) "|" SQL_SKIP("3", column) ")"
+
 typedef struct {
     const char *name;
     Kind kind;

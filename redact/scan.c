@@ -17,6 +17,12 @@ void scan_add(Scan *scan, Kind kind, Slice place)
     scan_add_as(scan, kind, place, slice_hash(place));
 }
 
+const Finding *scan_last_finding(const Scan *scan)
+{
+    const GArray *found = scan->findings;
+    return found->len ? &g_array_index(found, Finding, found->len - 1) : NULL;
+}
+
 Slice scan_before(const Scan *scan, const char *at, size_t size)
 {
     return (Slice){at - MIN(size, (size_t)(at - scan->text.start)), at};
@@ -88,6 +94,14 @@ bool scan_is_open(const Scan *scan, const char *at, char closer)
     for (const char *back = at; back > before.start && depth <= 0; back--)
         depth += (back[-1] == opener) - (back[-1] == closer);
     return depth > 0;
+}
+
+bool scan_opens_string(const Scan *scan, const char *at)
+{
+    if (!char_in(scan_peek(scan, at, 0), QUOTES))
+        return false;
+    char next = scan_peek(scan, at, 1);
+    return next && !(char_in(next, " ),;]}+.") && scan_is_open(scan, at, *at));
 }
 
 bool scan_match(Scan *scan, const char *pattern, const char *at, Match *match)

@@ -4,6 +4,8 @@
 
 #include "redact/patterns.h"
 
+#define QUOTES "\"'`"
+
 /* Where findings overlap, the earlier kind names them. */
 typedef enum {
     KIND_SECRET,
@@ -46,6 +48,9 @@ typedef struct {
 void scan_add(Scan *scan, Kind kind, Slice place);
 void scan_add_as(Scan *scan, Kind kind, Slice place, uint64_t identity);
 
+/* NULL if there is none. It may lie in another line or layer. */
+const Finding *scan_last_finding(const Scan *scan);
+
 /* The byte at @at + @offset; NUL outside the line. */
 static inline char scan_peek(const Scan *scan, const char *at, ptrdiff_t offset)
 {
@@ -67,6 +72,9 @@ const char *scan_word_start(const Scan *scan, const char *at, const char *others
 
 /* Whether @closer, a quote or a bracket, would close something opened shortly before @at. */
 bool scan_is_open(const Scan *scan, const char *at, char closer);
+
+/* Whether a quote stands at @at and opens a string. In printf("password: ") it ends one. */
+bool scan_opens_string(const Scan *scan, const char *at);
 
 /* Whether @pattern matches the line at @at. */
 bool scan_match(Scan *scan, const char *pattern, const char *at, Match *match);

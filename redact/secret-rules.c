@@ -3,11 +3,8 @@
 #include "redact/value.h"
 #include "redact/vocabulary.h"
 
-#define SQL_STRING "(?:'((?:[^'\\\\]|''|\\\\.){1,256}+)'|\"([^\"]{1,256}+)\")"
-#define SHELL_WORD "(?:'([^']{1,256}+)'|\"([^\"]{1,256}+)\"|([^\\s|'\"]{1,256}+))"
-#define COLUMN "(?:[\\w`\"]+, ?)"
-#define SECRET_COLUMN "[\\w`\"]*(?:passw(?:or)?d|pwd|secret|token|api_?key)[`\"]?(?=[,)])"
-#define CELL "(?:(?:'[^']*+'|[\\w.()-]++), ?)"
+#define SQL_STRING "(?:'((?:[^'\\\\]|''|\\\\.)++)'|\"([^\"]++)\")"
+#define SHELL_WORD "(?:'([^']++)'|\"([^\"]++)\"|([^\\s|'\"]++))"
 #define AGAINST "[\"']?,? (?:[!=]=|->|to|vs\\.?|(?:but )?(?:got|received|new))[: ]{1,2}[\"']?"
 #define COOKIE "[\\w.%$\\[\\]-]{1,80}=\"?([^\\s;\"']*+)\"?"
 
@@ -97,7 +94,7 @@ const Rule secret_rules[] = {
     {"password in a URL", KIND_SECRET, "://",
      "://[^\\s:/?#\"<>\\[]{0,128}+(?:<\\w{1,40}-\\d+>)?:(?!\\d{1,5}(?:[/?#,;)\"']|\\s|$)|//)"
      "([^\\s\"/]{1,256}@[^\\s\"/.:@]{1,40}/[^\\s\"/?@]{1,40}(?=@(?!sha\\d)[a-z][\\w.-]{0,80}[:/])|"
-     "[^\\s\"/]{1,512}|[^\\s\"@]{1,256})@(?=[\\w\\[</%$(.{-]|$)",
+     "[^\\s\"/]+|[^\\s\"@]{1,256})@(?=[\\w\\[</%$(.{-]|$)",
      .masks = "postgres://app:«hunter2»@db.example:5432/app\n"
               "redis://:«p@ss:w0rd!»@cache:6379/0\n"
               "amqp://app:«a/b#c?d»@mq/vhost\nmysql://app:«p@ss/w0rd»@db:3306/app",
@@ -219,13 +216,11 @@ const Rule secret_rules[] = {
      .masks = "PRAGMA key = '«a b»';\nAES_ENCRYPT(card, '«letmein»')", .spares = "PRAGMA key = ?",
      .accepts = value_is_literal},
     {"SQL row", KIND_SECRET, "insert into",
-     "(?i)insert into \\S+ ?\\((?:" SECRET_COLUMN "[^)]*\\) ?values ?\\(|" COLUMN SECRET_COLUMN
-     "[^)]*\\) ?values ?\\(" CELL "|" COLUMN "{2}" SECRET_COLUMN "[^)]*\\) ?values ?\\(" CELL
-     "{2}|" COLUMN "{3}" SECRET_COLUMN "[^)]*\\) ?values ?\\(" CELL "{3})" SQL_STRING,
+     SQL_ROW("[\\w`\"]*(?:passw(?:or)?d|pwd|secret|token|api_?key)") SQL_STRING,
      .masks = "INSERT INTO t (id, password, n) VALUES (1, '«letmein»', 'x')",
      .spares = "INSERT INTO t (id, password) VALUES (?, ?)", .accepts = value_is_literal},
     {"login command", KIND_SECRET, "AUTH |AUTH\"|PASS |LOGIN ",
-     "(?:AUTH\"? (?:\"?(?:default|[a-z]+)\"? (?=\\S+$))?|PASS |LOGIN \\S+ )\"?((?:(?!\\\\r)[^\\s\"]){6,200}+)\"?$",
+     "(?:AUTH\"? (?:\"?(?:default|[a-z]+)\"? (?=\\S+$))?|PASS |LOGIN \\S+ )\"?((?!\\S{0,200}?\\\\r)[^\\s\"]{6,200}+)\"?$",
      .masks = "> AUTH «s3cr3t!pw»\na1 LOGIN app «Tr0ub4dor»",
      .spares = "AUTH failed\nPASS test_case_2\nPASS src/app.test.js",
      .accepts = value_is_unlike_a_name},

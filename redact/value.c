@@ -10,12 +10,13 @@
 static const char notation[] =
     "(?:<[A-Za-z](?:[\\w :.,'/-]*>|[A-Za-z_ :.,'/-]*)|[\\[(][A-Za-z][A-Za-z _-]*[\\])]?" /* <hidden>
                                                                                           */
-    "|\\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\\d|env:\\w+)|`[a-z]+ .*" /* variables */
-    "|#?\\{[\\w.:!?\\[\\]]*\\}|<%.*|%[A-Z_]+%|@[A-Z_]+@"       /* templates */
-    "|%(?:\\(\\w+\\))?[-#.*\\d]*l{0,2}[a-z](?:\\\\[nr]|\\W)*"  /* formats */
+    "|\\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\\d|env:\\w+)|`[a-z]+ .*"                      /* variables */
+    "|#?\\{(?!\\w*\\d(?:[a-z]|\\d\\d))[\\w.:!?\\[\\]]*\\}|<%.*|%[A-Z_]+%|@[A-Z_]+@" /* templates */
+    "|\\[?(?:%(?:\\(\\w+\\))?[-#.*\\d]*+l{0,2}[a-z](?:\\\\[nr]|[^\\w%])*+)+%*"      /* formats */
     "|(?:[A-Z][a-z]+ )?(?:%s|\\{\\d?\\})(?::(?:%s|\\{\\d?\\}))*"
-    "|\\\\(?:[0nrt]|x00|000)"    /* characters */
-    "|@?0x[[:xdigit:]]{1,16})$"; /* pointers */
+    "|\\\\(?:[0nrt]|x00|000)"        /* characters */
+    "|FILE|PATH|DIR|HASH|STRING|ARG" /* usage texts */
+    "|@?0x[[:xdigit:]]{1,16})$";     /* pointers */
 
 /* Masks, references that nothing expanded, and paths: no secret even where a program was given it.
  */
@@ -30,20 +31,20 @@ static const char stand_in[] =
 static const char technical[] =
     "(?i)(?:(?:(?:sha|md|aes|rsa|utf|base|pbkdf|argon|oauth|ed|x|p|pkcs|tls|ssl|krb|ntlm|wpa|luks|"
     "ipv|u?int|[uif]|float|[hre]s|scram|hmac|chacha|fido|tpm|http|mschap|gss|v)[-#_v]?(?:sha-?)?"
-    "[\\d.]+(?:id|_t|-?[a-z]{3,6})?[-_/+]?)+"
+    "[\\d.]++(?:id|_t|-?[a-z]{3,6})?[-_/+]?)+"
     "|[\\w./-]+\\.[a-z]{1,4}:\\d+(?::\\d+)?|[\\w:.]+\\+0x[[:xdigit:]/x]+|[a-z]+://\\S*"
     "|\\(?(?:\\d:)?\\d+(?:\\.\\d+)+(?:[+~-][\\w.+~-]+)?\\)?|\\d[\\d.]*-?(?:[mnu]?s|[mhd]|[kmg]i?b|bits?|bytes?|chars?|days?|st|nd|rd|th)"
-    "|\\d{4}-\\d\\d-\\d\\d\\S*|\\d\\d:\\d\\d\\S*|[a-z_.-]+=\\S*|[a-z_-]+\\[\\d+\\]:?|[a-z_]+\\(\\d+\\)|#\\d+)$";
+    "|\\d{4}-\\d\\d-\\d\\d\\S*|\\d\\d:\\d\\d\\S*|[a-z_.-]+=\\S*|[a-z_-]+\\[\\d+\\]:?|[a-z_]+\\(\\d+\\)|#\\d+|[a-z]+\\?)$";
 
 /* A call, an index, a member or a generic type. */
 static const char expression[] =
-    "[&*!(]*(?:(?:[a-z_]{2,}|[A-Z][a-z]{2,})(?:[A-Z][a-z]+|_[a-z\\d]+|[A-Z]{2,4})*(?:\\.|->|::|!)?)"
-    "{1,8}?(?:\\((?:$|[)\"'&*]|[a-z_.>-]+(?:[,()]|$))|\\[(?:$|[\"']|\\w{0,12}\\])|<[A-Za-z&:]+(?:[>,<]|$))"
+    "[&*!(]*(?:(?:[a-z_]{2}|[A-Z][a-z]{2})(?:_[a-z\\d]*+|[A-Z]?[a-z]|[A-Z]{2,}+)*+(?:\\.|->|::|!)?)"
+    "+?(?:\\((?:$|[)\"'&*]|[a-z_.>-]+(?:[,()]|$))|\\[(?:$|[\"']|\\w{0,12}\\])|<[A-Za-z&:]+(?:[>,<]|$))"
     "|[&*]*(?:[a-z_]\\w*(?:->|::)|(?:self|this|cfg|conf|config|args|opts|options|settings|os|env|req|"
     "request|ctx|params|process|user|data|form|creds?)\\.)[A-Za-z_][\\w.>:-]*$"
     "|\\(?(?:[a-z_]{2,}\\d{0,2}\\.)+[A-Za-z_]\\w*\\(|\\w+\\.[a-z_]+\\(|[a-z]+(?:_[a-z\\d]+)+\\(|[A-Za-z_]{4,}\\(\\)"
     "|[a-z_]+\\[-?\\d*:|(?:None|NULL|null|nil)\\):?$"
-    "|[&*]+[a-z_]+$|\\((?:const |unsigned )?[a-z_]+(?: ?\\*+\\)?|\\)(?![\\d!@#]+$)|$)";
+    "|[&*]+[a-z_]+(?:\\)|\\+\\+|--)?$|\\$\\w+(?:\\[[\"'$]|->)|\\((?:const |unsigned )?[a-z_]+(?: ?\\*+\\)?|\\)(?![\\d!@#]+$)|$)";
 
 /* What a form or a validator says of a field. */
 static const char complaint[] =
@@ -51,11 +52,20 @@ static const char complaint[] =
     "(?:this )?field|too (?:short|long|weak)|not (?:set|found|provided|valid|configured)|does not|"
     "invalid|missing|please|enter)\\b(?: |:|$)";
 
+/* $unshine, as against $password or $db_pw. */
+static bool has_dollar_for_s(Slice text)
+{
+    Slice rest = {text.start + 1, text.end};
+    return *text.start == '$' && slice_size(rest) >= 5 &&
+           shape_of(rest).lower == slice_size(rest) && !vocabulary_is_prose(rest) &&
+           !label_classify(rest, (Slice){0});
+}
+
 bool value_is_literal(Scan *scan, Slice text)
 {
     return text.start < text.end && !vocabulary_is_state(text) &&
            !scan_test(scan, stand_in, text) &&
-           (scan->is_verbatim || !scan_test(scan, notation, text));
+           (scan->is_verbatim || has_dollar_for_s(text) || !scan_test(scan, notation, text));
 }
 
 /* Words joined as a program or a message would: invalid_grant, NoSuchElement, org.gnome.keyring. */
@@ -67,12 +77,17 @@ static bool is_name(Slice text)
     return shape_is_word(text) || !shape_is_random(text);
 }
 
-static bool has_prose_part(Slice text)
+static bool has_part(Slice text, bool (*is_word)(Slice))
 {
     for (Slice part; slice_next_part(&text, &part);)
-        if (slice_size(part) > 1 && !slice_in(part, "my") && vocabulary_is_prose(part))
+        if (slice_size(part) > 1 && !slice_in(part, "my") && is_word(part))
             return true;
     return false;
+}
+
+static bool has_prose_part(Slice text)
+{
+    return has_part(text, vocabulary_is_prose);
 }
 
 bool value_is_password_like(Scan *scan, Slice text)
@@ -120,7 +135,8 @@ static bool is_loose_password(Scan *scan, const Value *value)
     Slice text = value->text;
     char next = scan_peek(scan, text.end, 0);
     if (slice_has_only(text, DIGITS "-"))
-        return slice_size(text) >= 4 && !value->continues;
+        return slice_size(text) >= 4 &&
+               (!value->continues || (value->label == LABEL_PASSWORD && slice_size(text) >= 6));
     if (!is_name(text))
         return slice_size(text) >= 4 && text.end[-1] != ':' && !scan_test(scan, technical, text);
     if (value->continues || next == ';' || slice_size(text) < 3)
@@ -222,7 +238,7 @@ static bool is_key(Scan *scan, const Value *value)
 
 bool value_is_person(Scan *scan, Slice text)
 {
-    return !vocabulary_is_prose(text) && !vocabulary_is_role(text) &&
+    return !vocabulary_is_never_a_name(text) && !vocabulary_is_role(text) &&
            scan_test(
                scan,
                "(?!(?:org|com|net|io)\\.|[\\da-f]{8}-[\\da-f]{4}-)(?:\\w+\\\\+)?[A-Za-z\\x80-\\xff][\\w\\x80-\\xff.'-]{1,39}$",
@@ -276,7 +292,9 @@ static bool is_identifier(Scan *scan, const Value *value)
         return value_is_person(scan, text) &&
                !(is_said && (value->continues || has_prose_part(text)));
     case LABEL_PERSON:
-        return is_tied && !has_prose_part(text) && !vocabulary_is_role(text) &&
+        return is_tied &&
+               !has_part(text, value->quoted ? vocabulary_is_never_a_name : vocabulary_is_prose) &&
+               !vocabulary_is_role(text) &&
                scan_test(scan, "[A-Z\\x80-\\xff][A-Za-z\\x80-\\xff .,'-]+$", text);
     case LABEL_HOST:
         return is_tied && !(is_said && (value->continues || has_prose_part(text))) &&

@@ -4,14 +4,7 @@
  * pointer, a path, a line of source. */
 
 #include "redact/label.h"
-
-/* How firmly the syntax ties a value to its label. */
-typedef enum {
-    LINK_ASSIGNED, /* password=x, <password>x, one argument after another */
-    LINK_ARGUMENT, /* --password x */
-    LINK_LOOSE,    /* password: x, password = x, the password is x */
-    LINK_ADJACENT, /* password x */
-} Link;
+#include "redact/link.h"
 
 typedef struct {
     Slice text;
@@ -36,7 +29,7 @@ bool value_is_unlike_a_name(Scan *scan, Slice text);
 /* Like a password, and like nothing else that follows an option: a port, a path, a device. */
 bool value_is_unlike_an_argument(Scan *scan, Slice text);
 
-/* A login that may be a person's. */
+/* A login that may be a person's, where the syntax leaves no room for a verb. */
 bool value_is_person(Scan *scan, Slice text);
 
 /* A payment card's number, by its check digit. */

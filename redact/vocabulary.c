@@ -2,6 +2,8 @@
 
 #include "redact/shape.h"
 
+#define SHORTEST_INFLECTED 7
+
 static const char states[] =
     "absent accepted always any ask auto blank cached censored changed configured denied disabled "
     "empty enabled encrypted error expired failed failure false filtered found hidden incorrect "
@@ -61,9 +63,14 @@ static const char prose[] =
     "write written yet yield you your";
 
 static const char jargon[] =
-    "amd64 anybody anyone arm64 armhf attribute bus case connect consent cpu dns everyone future "
-    "gid gpu i386 nonexistent override presence product quota results sensitive shutdown site "
-    "somebody ssh ssl startup tcp tls udp x86_64";
+    "added amd64 anybody anyone archive arm64 armhf attribute binary block bus callback case "
+    "child chunk cluster commit component connect consent control cpu descriptor directive dns "
+    "domain dynamic enough everyone execute exited extra feature filename filesystem forward "
+    "future gid gpu i386 identity ignore image inode journal killed loaded log maintenance "
+    "maximum member metadata minimum non-root nonexistent override packet parent passed pattern "
+    "presence priority processes product property quota recipient repository resolve results "
+    "schema security sensitive shutdown site snapshot somebody ssh ssl startup suffix symlink tcp "
+    "template timestamp tls transfer udp usage usual virtual x86_64";
 
 static const char system_accounts[] =
     "adm apache avahi backup bin bind chrony colord cups-pk-helper daemon dbus debian-exim "
@@ -105,22 +112,29 @@ bool vocabulary_is_state(Slice word)
     return slice_in(word, states);
 }
 
-/* "decrypted", "hashing", "verification": forms that messages use and passwords seldom do. */
+static bool ends_in(Slice word, size_t size, const char *endings)
+{
+    return slice_size(word) >= SHORTEST_INFLECTED &&
+           slice_in((Slice){word.end - size, word.end}, endings) && shape_is_word(word);
+}
+
+/* "decrypted", "verification": forms that messages use, and passwords and names seldom do. */
 static bool is_inflected(Slice word)
 {
-    size_t size = slice_size(word);
-    if (size < 7 || !shape_is_word(word))
-        return false;
-    return slice_in((Slice){word.end - 2, word.end}, "ed") ||
-           slice_in((Slice){word.end - 4, word.end}, "ntly ully ctly ally tely usly") ||
-           slice_in((Slice){word.end - 3, word.end}, "ing") ||
-           slice_in((Slice){word.end - 4, word.end}, "tion sion ment able ible less");
+    if (ends_in(word, 2, "ed"))
+        return !ends_in(word, 4, "fred heed") && !ends_in(word, 6, "ohamed uhamed hammed ildred");
+    return ends_in(word, 4, "ntly ully ctly ally tely usly itly rily tion sion able ible less");
+}
+
+bool vocabulary_is_never_a_name(Slice word)
+{
+    return vocabulary_is_state(word) || slice_in(word, prose) || slice_in(word, jargon) ||
+           is_inflected(word);
 }
 
 bool vocabulary_is_prose(Slice word)
 {
-    return vocabulary_is_state(word) || slice_in(word, prose) || slice_in(word, jargon) ||
-           is_inflected(word);
+    return vocabulary_is_never_a_name(word) || ends_in(word, 3, "ing") || ends_in(word, 4, "ment");
 }
 
 bool vocabulary_has_prose(Slice words)

@@ -11,6 +11,9 @@ bool vocabulary_is_state(Slice word);
 bool vocabulary_is_prose(Slice word);
 bool vocabulary_has_prose(Slice words);
 
+/* The same, less the words known only by an ending that Clement and Xiaoming share. */
+bool vocabulary_is_never_a_name(Slice word);
+
 /* An account that every machine has, such as root. */
 bool vocabulary_is_system_account(Slice name);
 

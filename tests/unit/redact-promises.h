@@ -56,6 +56,8 @@ static inline void assert_stream_keeps_promises(const char *raw, size_t size)
     assert_fit_to_show(whole);
     g_assert_cmpuint(count_newlines(whole, strlen(whole)), ==, count_newlines(raw, size));
     g_assert_cmpstr(piecemeal, ==, whole);
+    /* No built-in pattern backtracks as far as PCRE2's limits. */
+    g_assert_true(!strstr(whole, "<withheld>") || memmem(raw, size, "<withheld>", 10));
 }
 
 /* The bytes stand as an environment, as arguments, and in a member of each scope. */

@@ -54,6 +54,23 @@ static void test_second_pass_changes_nothing(void)
     }
 }
 
+/* A run of one piece is what makes a pattern backtrack. */
+static void test_long_runs_reach_no_limit(void)
+{
+    g_auto(GStrv) pieces = g_strsplit("a|Ab|a_|a.|sha1|1|(| |'|\\", "|", 0);
+    g_auto(GStrv) labels = g_strsplit("password = |token=|user: |Bearer |-p ", "|", 0);
+    for (char **piece = pieces; *piece; piece++) {
+        g_autoptr(GString) raw = g_string_new(NULL);
+        for (char **label = labels; *label; label++) {
+            g_string_append(raw, *label);
+            for (int i = 0; i < 60; i++)
+                g_string_append(raw, *piece);
+            g_string_append(raw, "-7!\n");
+        }
+        assert_stream_keeps_promises(raw->str, raw->len);
+    }
+}
+
 /* A long line is searched in windows of 256 KiB, and written up to 16 KiB before their end. */
 static void test_secret_is_found_at_a_windows_edge(void)
 {
@@ -77,6 +94,7 @@ int main(int argc, char **argv)
     g_test_set_nonfatal_assertions();
     g_test_add_func("/redact-properties/fit-to-show", test_any_input_comes_out_fit_to_show);
     g_test_add_func("/redact-properties/idempotent", test_second_pass_changes_nothing);
+    g_test_add_func("/redact-properties/long-runs", test_long_runs_reach_no_limit);
     g_test_add_func("/redact-properties/window-edge", test_secret_is_found_at_a_windows_edge);
     return g_test_run();
 }

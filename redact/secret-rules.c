@@ -3,7 +3,7 @@
 #include "redact/value.h"
 #include "redact/vocabulary.h"
 
-#define SQL_STRING "(?:'((?:[^'\\\\]|''|\\\\.)++)'|\"([^\"]++)\")"
+#define SQL_STRING "(?:'((?:[^'\\\\]++|''|\\\\.)++)'|\"([^\"]++)\")"
 #define SHELL_WORD "(?:'([^']++)'|\"([^\"]++)\"|([^\\s|'\"]++))"
 #define AGAINST "[\"']?,? (?:[!=]=|->|to|vs\\.?|(?:but )?(?:got|received|new))[: ]{1,2}[\"']?"
 #define COOKIE "[\\w.%$\\[\\]-]{1,80}=\"?([^\\s;\"']*+)\"?"

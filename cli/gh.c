@@ -18,11 +18,11 @@
 /* Not file_read(): a pipe is as good as a file here. */
 static char *read_body(const char *path, GError **error)
 {
-    FILE *file = fopen(g_str_equal(path, "-") ? "/dev/stdin" : path, "re");
+    FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
     g_autofree char *body = g_malloc0(BODY_BYTES + 2);
     size_t size = file ? fread(body, 1, BODY_BYTES + 1, file) : 0;
     bool read = (file && !ferror(file)) || fail_errno(error, errno, "cannot read %s", path);
-    if (file)
+    if (file && file != stdin)
         (void)fclose(file);
 
     if (read && size > BODY_BYTES)

@@ -58,6 +58,13 @@ def test_base_head_and_a_body_from_a_pipe(forge, project):
     assert (call["base"], call["head"], call["body"]) == ("stable", "ada:fix-the_crash", "a\r\nb")
 
 
+def test_a_body_from_a_socket_as_node_gives_its_children(forge, project):
+    script = ("import socket, subprocess, sys; ours, theirs = socket.socketpair(); "
+              "ours.send(b'Why'); ours.close(); subprocess.check_call(sys.argv[1:], stdin=theirs)")
+    project.inside(f'{PUSH}/usr/bin/python3 -c "{script}" gh pr create -t T -F -')
+    assert forge.calls()[-1]["body"] == "Why"
+
+
 def test_fill_takes_one_commits_message(forge, project):
     project.inside("git switch -qc fix; git commit -q --allow-empty -m Subject -m 'Why so.'\n"
                    "git push -q; gh pr create --fill")

@@ -179,7 +179,7 @@ const Sighting *walk_next(Walk *walk)
     while (reader_step_back(walk->journal)) {
         /* Not the end: with several machines, or a clock set back, times are out of order. */
         int64_t logged = reader_time(walk->journal);
-        if (logged < walk->scope.since ||
+        if (logged < walk->scope.since || (walk->scope.before && logged >= walk->scope.before) ||
             (!walk->scope.all_boots && !reader_is_from_boot(walk->journal, walk->journal->boot_id)))
             continue;
 

@@ -12,6 +12,7 @@
 typedef struct {
     bool all_boots;
     int64_t since;          /* microseconds since the epoch, or 0 */
+    int64_t before;         /* likewise */
     bool stacks;            /* read every entry, with its recorded stacks */
     const char *executable; /* only crashes of this one, or NULL */
 } WalkScope;

@@ -8,6 +8,7 @@
 #include "report/unwind/gaps.h"
 
 #define CODE_SECCOMP 1 /* SYS_SECCOMP, which glibc 2.36 lacks */
+#define AT_SP_REACH UINT64_C(4096)
 
 static json_t *describe_signal(const Signal *signal, const Arch *arch)
 {
@@ -93,8 +94,15 @@ static json_t *describe_mappings(Modules *modules, const uint64_t *addresses, si
     return list;
 }
 
-static void describe_fault(Modules *modules, const Signal *signal, const Registers *registers,
-                           json_t *fault, json_t *evidence)
+/* Which instruction of a runaway recursion met the end of the stack is chance, and not worth the
+ * time that the disassembler takes to load. */
+static bool ran_away(const Trace *trace, const Signal *signal, uint64_t sp)
+{
+    return trace->skipped && signal->address - (sp - AT_SP_REACH) < 2 * AT_SP_REACH;
+}
+
+static void describe_fault(Modules *modules, const Trace *trace, const Signal *signal,
+                           const Registers *registers, json_t *fault, json_t *evidence)
 {
     const Arch *arch = modules->process->arch;
     json_t *values = json_object();
@@ -105,10 +113,11 @@ static void describe_fault(Modules *modules, const Signal *signal, const Registe
     json_set_int(fault, "sp", (int64_t)registers->values[arch->sp]);
 
     Instruction instruction = {0};
-    if (find_instruction(modules, signal, registers, &instruction))
+    bool telling = !ran_away(trace, signal, registers->values[arch->sp]);
+    if (telling && find_instruction(modules, signal, registers, &instruction))
         json_object_set_new(fault, "instruction",
                             instruction_describe(&instruction, modules->process, registers));
-    else if (!instruction_can_decode())
+    else if (telling && !instruction_can_decode())
         gaps_add(json_object_get(evidence, "gaps"), "the faulting instruction",
                  "install the capstone library", "the disassembler is not installed");
 
@@ -130,13 +139,13 @@ static bool began_crash(const Process *process, const Signal *caught)
            (deadly && signal_was_sent(caught) && caught->sender_pid != process->pid);
 }
 
-static void describe_first(Modules *modules, const Signal *signal, const Registers *registers,
-                           bool reraised, json_t *evidence)
+static void describe_first(Modules *modules, const Trace *trace, const Signal *signal,
+                           const Registers *registers, bool reraised, json_t *evidence)
 {
     json_t *fault = describe_signal(signal, modules->process->arch);
     json_set_bool(fault, "reraised", reraised);
     if (signal_is_fault(signal))
-        describe_fault(modules, signal, registers, fault, evidence);
+        describe_fault(modules, trace, signal, registers, fault, evidence);
     json_object_set_new(evidence, "fault", fault);
 }
 
@@ -167,17 +176,17 @@ size_t fault_describe(Modules *modules, const Trace *trace, json_t *evidence)
         Signal caught = caught_on_stack(modules, interruption);
         json_set_int(evidence, "in_handler", caught.number ?: -1);
         if (began_crash(process, &caught)) {
-            describe_first(modules, &caught, &interruption->registers, true, evidence);
+            describe_first(modules, trace, &caught, &interruption->registers, true, evidence);
             return interruption->index;
         }
     }
 
     if (registers->known && signal_is_fault(fatal)) {
-        describe_first(modules, fatal, registers, false, evidence);
+        describe_first(modules, trace, fatal, registers, false, evidence);
         return 0;
     }
     Signal caught = registers->known ? caught_and_returned(modules) : (Signal){0};
     if (began_crash(process, &caught))
-        describe_first(modules, &caught, registers, fatal->has_code, evidence);
+        describe_first(modules, trace, &caught, registers, fatal->has_code, evidence);
     return describe_recorded_handler(process, trace, evidence);
 }

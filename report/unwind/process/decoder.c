@@ -3,8 +3,10 @@
 #include <lz4frame.h>
 #include <lzma.h>
 #include <stdbool.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
-#define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter */
+#define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter, and the allocator */
 #include <zstd.h>
 
 #include "report/unwind/process/bytes.h"
@@ -12,6 +14,7 @@
 #define LZ4_MAGIC 0x184D2204
 #define XZ_MAGIC 0x587A37FD
 #define XZ_MEMORY_LIMIT ((uint64_t)128 << 20) /* twice what `xz -9` needs */
+#define HUGE_PAGE ((size_t)2 << 20)
 
 struct Decoder {
     int fd;
@@ -27,6 +30,22 @@ struct Decoder {
     uint8_t input[128 * 1024];
 };
 
+/* zstd's window is a little over 2 MiB. To fault that in page by page takes as long as to unpack a
+ * whole stack through it. */
+static void *allocate(G_GNUC_UNUSED void *data, size_t size)
+{
+    void *memory = NULL;
+    if (size < HUGE_PAGE || posix_memalign(&memory, HUGE_PAGE, size) != 0)
+        return malloc(size);
+    (void)madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
+}
+
+static void release(G_GNUC_UNUSED void *data, void *memory)
+{
+    free(memory);
+}
+
 Decoder *decoder_new(int fd)
 {
     uint8_t start[4] = {0};
@@ -39,7 +58,7 @@ Decoder *decoder_new(int fd)
     Decoder *decoder = g_new0(Decoder, 1);
     decoder->fd = fd;
     if (zstd) {
-        decoder->zstd = ZSTD_createDCtx();
+        decoder->zstd = ZSTD_createDCtx_advanced((ZSTD_customMem){allocate, release});
         decoder->ended = !decoder->zstd;
         /* The checksum comes after the last byte we need, and costs a sixth of the time. */
         if (decoder->zstd)

@@ -55,20 +55,33 @@ static bool measure(Process *process, Stepper *stepper, Registers *registers, Ro
     return registers->pc == first_pc;
 }
 
+/* How many of the @most rounds at @chunk have their return addresses in place. */
+static size_t count_in_chunk(const Arch *arch, const Round *round, const uint8_t *chunk,
+                             size_t most)
+{
+    for (size_t i = 0; i < round->cycle; i++) {
+        const uint64_t pc = round->pcs[i];
+        const uint8_t *slot = chunk + round->slots[i];
+        size_t count = 0;
+        for (uint64_t stride = round->stride; count < most; count++, slot += stride)
+            if (load64(slot) != pc && arch_code_address(arch, load64(slot)) != pc)
+                break;
+        most = count;
+    }
+    return most;
+}
+
 static size_t count_rounds(Process *process, const Round *round)
 {
     uint8_t chunk[CHUNK_BYTES];
-    size_t size = CHUNK_BYTES / round->stride * round->stride;
+    size_t most = CHUNK_BYTES / round->stride;
+    size_t size = most * round->stride;
     size_t rounds = 0;
-    while (process_read(process, round->start + rounds * round->stride, chunk, size)) {
-        for (size_t at = 0; at < size; at += round->stride, rounds++) {
-            for (size_t i = 0; i < round->cycle; i++) {
-                uint64_t word = load64(chunk + at + round->slots[i]);
-                if (word != round->pcs[i] &&
-                    arch_code_address(process->arch, word) != round->pcs[i])
-                    return rounds;
-            }
-        }
+    for (size_t found = most; found == most;) {
+        if (!process_read(process, round->start + rounds * round->stride, chunk, size))
+            break;
+        found = count_in_chunk(process->arch, round, chunk, most);
+        rounds += found;
         /* The walk resumes in the last chunks, so only those before are done with. */
         uint64_t counted = rounds * round->stride;
         uint64_t margin = (ROUNDS_LEFT + 2) * size;

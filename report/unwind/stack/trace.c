@@ -4,7 +4,7 @@
 
 #define CRASHED_DEPTH ((size_t)1 << 20) /* twice what fits in the usual 8 MiB */
 #define GLANCE_DEPTH 4096
-#define SKIP_DEPTH 4096 /* how often a walk looks whether it is in a runaway recursion */
+#define SKIP_DEPTH 1024 /* how often a walk looks whether it is in a runaway recursion */
 #define OTHER_DEPTH 512
 #define REGISTERS_KEPT 128
 #define INTERRUPTION_LIMIT 256

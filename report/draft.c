@@ -1,7 +1,6 @@
 #include "report/draft.h"
 
 #include <inttypes.h>
-#include <signal.h>
 
 #include "base/format.h"
 #include "report/cause/cause.h"
@@ -72,18 +71,6 @@ static json_t *draft_cause(const Findings *findings, const char *message)
     return cause_find(&clues);
 }
 
-/* Rust's library is linked in, so without names its abort() cannot be told from the program. */
-static json_t *draft_culprit(json_t *stack, const json_t *cause, const char *message)
-{
-    json_t *culprit = frames_culprit(stack);
-    bool in_runtime = g_strcmp0(json_get_text(cause, "kind"), "panic") == 0 ||
-                      g_str_has_prefix(message ?: "", "memory allocation of ");
-    if (!culprit || json_get_text(culprit, "function") || !in_runtime)
-        return culprit;
-    json_object_del(culprit, "culprit");
-    return NULL;
-}
-
 static int by_offset(const void *left, const void *right)
 {
     int64_t first = json_get_int(*(json_t *const *)left, "offset_ms");
@@ -116,15 +103,26 @@ static void add_gap(json_t *gaps, const char *what, const char *why, const char 
                                           json_text(why), "remedy", json_text(remedy)));
 }
 
-static json_t *draft_gaps(const Findings *findings, const char *message)
+static void add_words_gap(json_t *gaps, const Findings *findings, const json_t *cause)
+{
+    static const char *const spoken[] = {"abort", "assertion", "out-of-memory", "panic", NULL};
+    if (!g_strv_contains(spoken, json_get_text(cause, "kind")))
+        return;
+    if (findings->output == OUTPUT_ON_TERMINAL)
+        add_gap(gaps, "last words", "any that it wrote are on the terminal, above this report",
+                "to include them, end the command with '2>&1 | cat'");
+    else if (findings->output == OUTPUT_IF_LOGGED && json_array_size(findings->lines) == 0)
+        add_gap(gaps, "last words", "any that it wrote to standard error were not kept",
+                "run it again under 'pulsar catch'");
+}
+
+static json_t *draft_gaps(const Findings *findings, const json_t *cause, const char *message)
 {
     json_t *gaps = json_array();
     if (findings->crash->no_core)
         add_gap(gaps, "core", findings->crash->no_core, findings->crash->no_core_remedy);
-    int signal = findings->crash->signal;
-    if (findings->output_unseen && !message && (signal == SIGABRT || signal == SIGTRAP))
-        add_gap(gaps, "last words", "any that it wrote are on the terminal, above this report",
-                "to include them, end the command with '2>&1 | cat'");
+    if (!message)
+        add_words_gap(gaps, findings, cause);
     if (findings->failure)
         add_gap(gaps, "stack", findings->failure->message, NULL);
     json_each (found, json_object_get(findings->evidence, "gaps")) {
@@ -168,9 +166,10 @@ json_t *draft_crash(const Findings *findings, size_t most_lines)
 
     json_t *draft = draft_identity(crash);
     json_object_set_new(draft, "thread", draft_thread(findings));
-    json_object_set_new(draft, "cause", draft_cause(findings, message));
+    json_t *cause = draft_cause(findings, message);
+    json_object_set_new(draft, "cause", cause);
     json_set_text(draft, "message", message);
-    set_or_null(draft, "culprit", draft_culprit(stack, json_object_get(draft, "cause"), message));
+    set_or_null(draft, "culprit", frames_culprit(stack));
     json_take_text(draft, "signature", signature_of(crash, json_object_get(evidence, "stack")));
     set_or_null(draft, "history", history);
     json_object_set_new(draft, "fault", draft_fault(evidence));
@@ -179,6 +178,6 @@ json_t *draft_crash(const Findings *findings, size_t most_lines)
     context_add_packages(draft, findings, first_seen);
     json_object_set_new(draft, "environment", context_environment(crash));
     json_object_set_new(draft, "journal", draft_lines(findings, most_lines));
-    json_object_set_new(draft, "gaps", draft_gaps(findings, message));
+    json_object_set_new(draft, "gaps", draft_gaps(findings, cause, message));
     return draft;
 }

@@ -21,6 +21,13 @@ typedef struct {
 
 SafeDoc *report_build(const ReportRequest *request, const Settings *settings, GError **error);
 
+/* How much of what a program wrote to standard error a report can know. */
+typedef enum {
+    OUTPUT_IF_LOGGED,
+    OUTPUT_WHOLE,
+    OUTPUT_ON_TERMINAL, /* none, though `catch` ran it */
+} Output;
+
 /* What was found of one crash, raw. */
 typedef struct {
     const Crash *crash;
@@ -29,7 +36,7 @@ typedef struct {
     json_t *evidence;       /* the unwinder's; NULL where it failed */
     const GError *failure;  /* why it did */
     json_t *lines;          /* of its output, or NULL */
-    bool output_unseen;     /* it went straight to a terminal */
+    Output output;
 } Findings;
 
 /* How many lines to find for @request: last words are taken from among them. */

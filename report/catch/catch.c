@@ -36,13 +36,14 @@ typedef struct {
 
 static volatile pid_t forward_to;
 
-static void report(Catch *catch, Findings findings)
+static void report(Catch *catch, Listener *listener, Findings findings)
 {
     size_t most = report_lines_to_read(catch->request, findings.evidence);
-    g_autoptr(json_t) lines =
-        catch->relay ? relay_take_lines(catch->relay, findings.crash->time, most) : NULL;
+    int64_t time = findings.crash->time;
+    g_autoptr(json_t) lines = catch->relay ? relay_take_lines(catch->relay, time, most)
+                                           : listener_take_lines(listener, time, most);
     findings.lines = lines;
-    findings.output_unseen = !catch->relay;
+    findings.output = lines ? OUTPUT_WHOLE : OUTPUT_ON_TERMINAL;
     g_autoptr(GError) error = NULL;
     g_autoptr(SafeDoc) doc =
         report_from_findings(&findings, catch->request, catch->settings, &error);
@@ -60,7 +61,8 @@ static bool passes_signal_on(const Catch *catch, const Crash *crash, const sigin
            (crash->signal != SIGABRT || signal->si_code == SI_USER);
 }
 
-static void on_crash(const Crash *crash, const StoppedProcess *process, void *data)
+static void on_crash(const Crash *crash, const StoppedProcess *process, Listener *listener,
+                     void *data)
 {
     Catch *catch = data;
     bool passed_on = passes_signal_on(catch, crash, &process->signal);
@@ -79,7 +81,7 @@ static void on_crash(const Crash *crash, const StoppedProcess *process, void *da
     };
     g_autoptr(GError) failure = NULL;
     g_autoptr(json_t) evidence = unwind(&wanted, &failure);
-    report(catch, (Findings){.crash = crash, .evidence = evidence, .failure = failure});
+    report(catch, listener, (Findings){.crash = crash, .evidence = evidence, .failure = failure});
 }
 
 static void on_denied_privileges(const char *path, void *data)
@@ -104,7 +106,7 @@ static void report_unseen(Catch *catch, char **argv, int signal, const GError *w
     crash->environment = g_get_environ();
     g_autoptr(GError) let_go = NULL;
     fail(&let_go, PULSAR_ERROR_FAILED, "it had asked to be traced by another process");
-    report(catch, (Findings){.crash = crash, .failure = why ? why : let_go});
+    report(catch, NULL, (Findings){.crash = crash, .failure = why ? why : let_go});
 }
 
 /* The terminal signals the whole job, so only what kill() sent needs passing on. */
@@ -165,7 +167,7 @@ static int supervise(Catch *catch, char **argv, int channel)
     (void)send(channel, "", 1, MSG_NOSIGNAL);
 
     const TraceHandlers handlers = {on_crash, on_denied_privileges, catch};
-    int status = trace_until_exit(catch->child, &handlers);
+    int status = trace_until_exit(catch->child, !catch->relay, &handlers);
 
     int number = 0;
     if (recv(channel, &number, sizeof number, MSG_DONTWAIT) == sizeof number)
@@ -180,8 +182,7 @@ static int supervise(Catch *catch, char **argv, int channel)
 int catch_run(char **argv, const ReportRequest *request, const Settings *settings,
               const CatchHandlers *handlers)
 {
-    /* A program behaves differently when its terminal turns into a pipe, and whoever sits at one
-     * has just seen its last words anyway. */
+    /* A program behaves differently when its terminal turns into a pipe. */
     bool relayed = handlers->keep_output || !isatty(STDERR_FILENO);
     g_autoptr(Relay) relay = relayed ? relay_new(handlers->keep_output, NULL) : NULL;
     Catch catch = {request, settings, handlers, .child = -1, .relay = relay};

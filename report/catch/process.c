@@ -82,7 +82,7 @@ bool process_thread_ended(pid_t tid)
     return !fields || !fields[0] || strpbrk(fields[0], "ZX");
 }
 
-bool process_checks_leaks(pid_t tid)
+static bool program_holds(pid_t tid, const char *mark, const char *other_mark)
 {
     g_autofree char *path = path_of(tid, "exe");
     g_auto(Fd) fd = file_open(path, NULL);
@@ -91,8 +91,31 @@ bool process_checks_leaks(pid_t tid)
         return false;
     const char *bytes = g_mapped_file_get_contents(program);
     size_t size = MIN(g_mapped_file_get_length(program), SYMBOLS_REACH);
-    return memmem(bytes, size, "__asan_init", strlen("__asan_init")) ||
-           memmem(bytes, size, "__lsan_init", strlen("__lsan_init"));
+    return memmem(bytes, size, mark, strlen(mark)) ||
+           memmem(bytes, size, other_mark, strlen(other_mark));
+}
+
+bool process_checks_leaks(pid_t tid)
+{
+    return program_holds(tid, "__asan_init", "__lsan_init");
+}
+
+bool process_may_panic(pid_t tid)
+{
+    /* Without this, a Go program that panics only exits. */
+    g_auto(GStrv) environment = read_strings(tid, "environ");
+    /* Rust's library imports the first, and has the second among its constants. */
+    return g_strcmp0(g_environ_getenv(environment, "GOTRACEBACK"), "crash") == 0 ||
+           program_holds(tid, "_Unwind_Backtrace", "RUST_BACKTRACE");
+}
+
+pid_t process_origin(pid_t tid)
+{
+    const Crash known = {.status = process_read(tid, "status", NULL)};
+    pid_t leader = (pid_t)crash_status_number(&known, "Tgid");
+    pid_t parent = (pid_t)crash_status_number(&known, "PPid");
+    g_free(known.status);
+    return leader == tid ? parent : leader;
 }
 
 char *process_denied_privileges(pid_t tid)

@@ -19,6 +19,12 @@ bool process_thread_ended(pid_t tid);
 /* Whether it runs a program that was built with a leak checker. */
 bool process_checks_leaks(pid_t tid);
 
+/* Whether it may be a Rust or Go program, whose panic leaves words on standard error alone. */
+bool process_may_panic(pid_t tid);
+
+/* The first thread of its process or, if it is that thread, of its parent. */
+pid_t process_origin(pid_t tid);
+
 /* The path of its program if that would have gained privileges, had it not been traced. */
 char *process_denied_privileges(pid_t tid);
 

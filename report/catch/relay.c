@@ -4,23 +4,14 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <syslog.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/format.h"
+#include "report/catch/transcript.h"
 
 #define CHUNK_BYTES 65536
-#define KEPT_BYTES ((size_t)1 << 20)
-
-typedef struct {
-    int64_t time;
-    size_t size;
-    char bytes[];
-} Chunk;
 
 struct Relay {
     int output; /* the pipe's ends */
@@ -31,9 +22,7 @@ struct Relay {
 
     GMutex lock; /* over reading, and the members below */
     bool ended;
-    GQueue chunks;
-    size_t kept;
-    bool starts_mid_line;
+    Transcript transcript;
 };
 
 Relay *relay_new(bool silent, GError **error)
@@ -78,26 +67,13 @@ static bool write_on(const char *bytes, size_t size)
     return true;
 }
 
-static void remember(Relay *relay, const char *bytes, size_t size)
-{
-    Chunk *chunk = g_malloc(sizeof *chunk + size);
-    *chunk = (Chunk){g_get_real_time(), size};
-    memcpy(chunk->bytes, bytes, size);
-    g_queue_push_tail(&relay->chunks, chunk);
-    for (relay->kept += size; relay->kept > KEPT_BYTES;) {
-        g_autofree Chunk *oldest = g_queue_pop_head(&relay->chunks);
-        relay->kept -= oldest->size;
-        relay->starts_mid_line = oldest->bytes[oldest->size - 1] != '\n';
-    }
-}
-
 /* Returns how much it moved. */
 static ssize_t pass_chunk(Relay *relay)
 {
     char bytes[CHUNK_BYTES];
     ssize_t size = relay->ended ? -1 : read(relay->output, bytes, sizeof bytes);
     if (size > 0)
-        remember(relay, bytes, (size_t)size);
+        transcript_add(&relay->transcript, bytes, (size_t)size);
     if (size == 0 || (size > 0 && !relay->silent && !write_on(bytes, (size_t)size)))
         relay->ended = true;
     return size;
@@ -134,48 +110,11 @@ void relay_start(Relay *relay)
     relay->thread = g_thread_new("relay", pass_on, relay);
 }
 
-static void add_line(json_t *lines, GString *text, int64_t written, int64_t time)
-{
-    g_autoptr(json_t) message = json_stringn_nocheck(text->str, text->len);
-    g_string_truncate(text, 0);
-    json_t *previous = json_array_get(lines, json_array_size(lines) - 1);
-    if (json_equal(json_object_get(previous, "message"), message)) {
-        json_set_int(previous, "repeats", json_get_int(previous, "repeats") + 1);
-        return;
-    }
-    g_autofree char *spelled = format_time(written);
-    json_array_append_new(lines, json_pack("{s:s?, s:I, s:i, s:s, s:O, s:i}", "time", spelled,
-                                           "offset_ms", (json_int_t)MIN((written - time) / 1000, 0),
-                                           "priority", LOG_INFO, "source", "program", "message",
-                                           message, "repeats", 1));
-}
-
 json_t *relay_take_lines(Relay *relay, int64_t time, size_t most)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&relay->lock);
     pass_waiting(relay);
-
-    json_t *lines = json_array();
-    g_autoptr(GString) text = g_string_new(NULL);
-    /* Half a line may be half a secret, without the label that gives it away. */
-    bool skipping = relay->starts_mid_line;
-    for (Chunk *chunk = NULL; (chunk = g_queue_pop_head(&relay->chunks)); g_free(chunk)) {
-        for (size_t i = 0; i < chunk->size; i++) {
-            char byte = chunk->bytes[i];
-            bool ends_line = byte == '\n' || byte == '\0';
-            if (!ends_line && !skipping)
-                g_string_append_c(text, byte);
-            bool ends_all = i + 1 == chunk->size && g_queue_is_empty(&relay->chunks);
-            if ((ends_line || ends_all) && text->len > 0)
-                add_line(lines, text, chunk->time, time);
-            if (json_array_size(lines) > most)
-                json_array_remove(lines, 0);
-            skipping = skipping && !ends_line;
-        }
-    }
-    relay->kept = 0;
-    relay->starts_mid_line = false;
-    return lines;
+    return transcript_take_lines(&relay->transcript, time, most);
 }
 
 void relay_free(Relay *relay)
@@ -193,7 +132,7 @@ void relay_free(Relay *relay)
     close_end(&relay->output);
     close_end(&relay->input);
     close_end(&relay->stop);
-    g_queue_clear_full(&relay->chunks, g_free);
+    transcript_clear(&relay->transcript);
     g_mutex_clear(&relay->lock);
     g_free(relay);
 }

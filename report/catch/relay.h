@@ -15,8 +15,7 @@ int relay_input(const Relay *relay);
 /* Copies to standard error, on a thread of its own. */
 void relay_start(Relay *relay);
 
-/* Passes on all that was written so far, and forgets it. Returns its last @most lines in the form
- * of journal_process_lines(), timed against @time. */
+/* Passes on all that was written so far, then does as transcript_take_lines(). */
 json_t *relay_take_lines(Relay *relay, int64_t time, size_t most);
 
 /* Passes on what is left. Programs that the command left running can go on writing. */

@@ -24,11 +24,14 @@ typedef struct {
     uint64_t order;  /* of `last` among all threads' signals */
     bool examined;   /* its process's death has been looked at */
     bool checks_leaks;
+    Listener *listener; /* shared with the threads and forks of its program, or NULL */
+    SystemCall call;    /* that it is in, if it stops at them */
 } Thread;
 
 typedef struct {
     const TraceHandlers *handlers;
     pid_t child;
+    bool listens;
     GHashTable *threads; /* by ID */
     uint64_t signals;
 } Trace;
@@ -52,14 +55,32 @@ bool trace_seize(pid_t child, GError **error)
            fail_errno(error, errno, "ptrace is not allowed here");
 }
 
+static void thread_free(void *data)
+{
+    Thread *thread = data;
+    g_clear_pointer(&thread->listener, listener_unref);
+    g_free(thread);
+}
+
+static Thread *find_thread(const Trace *trace, pid_t tid)
+{
+    return g_hash_table_lookup(trace->threads, GINT_TO_POINTER(tid));
+}
+
+static Thread *add_thread(Trace *trace, pid_t tid, const Thread *origin)
+{
+    Thread *thread = g_new0(Thread, 1);
+    thread->checks_leaks = origin && origin->checks_leaks;
+    thread->listener = origin && origin->listener ? listener_ref(origin->listener) : NULL;
+    g_hash_table_insert(trace->threads, GINT_TO_POINTER(tid), thread);
+    return thread;
+}
+
+/* A new thread may stop before the one that started it tells of its birth. */
 static Thread *thread_of(Trace *trace, pid_t tid)
 {
-    Thread *thread = g_hash_table_lookup(trace->threads, GINT_TO_POINTER(tid));
-    if (!thread) {
-        thread = g_new0(Thread, 1);
-        g_hash_table_insert(trace->threads, GINT_TO_POINTER(tid), thread);
-    }
-    return thread;
+    return find_thread(trace, tid)
+               ?: add_thread(trace, tid, find_thread(trace, process_origin(tid)));
 }
 
 /* The other threads have been told to die, and each stops at its exit a moment later. */
@@ -146,7 +167,7 @@ static void examine_exit(Trace *trace, pid_t tid)
         .threads = &g_array_index(stopped, StoppedThread, 0),
         .thread_count = stopped->len,
     };
-    trace->handlers->crashed(crash, &process, trace->handlers->data);
+    trace->handlers->crashed(crash, &process, thread->listener, trace->handlers->data);
 }
 
 static void note_signal(Trace *trace, pid_t tid, int signal)
@@ -163,7 +184,12 @@ static void note_signal(Trace *trace, pid_t tid, int signal)
 
 static void note_program(Trace *trace, pid_t tid)
 {
-    *thread_of(trace, tid) = (Thread){.checks_leaks = process_checks_leaks(tid)};
+    Thread *thread = thread_of(trace, tid);
+    g_clear_pointer(&thread->listener, listener_unref);
+    *thread = (Thread){.checks_leaks = process_checks_leaks(tid)};
+    /* Listening to every process would slow a build down, and C's last words are in its memory. */
+    if (trace->listens && (tid == trace->child || thread->checks_leaks || process_may_panic(tid)))
+        thread->listener = listener_new(thread->checks_leaks);
     g_autofree char *path = process_denied_privileges(tid);
     if (path)
         trace->handlers->denied_privileges(path, trace->handlers->data);
@@ -172,19 +198,28 @@ static void note_program(Trace *trace, pid_t tid)
 static void note_birth(Trace *trace, pid_t tid)
 {
     unsigned long born = 0;
-    if (thread_of(trace, tid)->checks_leaks &&
-        request(PTRACE_GETEVENTMSG, tid, 0, (uintptr_t)&born) == 0)
-        thread_of(trace, (pid_t)born)->checks_leaks = true;
+    if (request(PTRACE_GETEVENTMSG, tid, 0, (uintptr_t)&born) == 0 &&
+        !find_thread(trace, (pid_t)born))
+        add_thread(trace, (pid_t)born, thread_of(trace, tid));
 }
 
 /* A leak checker traces its own process at exit, and fails the run if it has a tracer already.
  * It names itself as tracer first, which is the moment to let go. */
-static bool wants_another_tracer(pid_t tid)
+static bool wants_another_tracer(const Thread *thread)
 {
-    struct __ptrace_syscall_info call;
-    return request(PTRACE_GET_SYSCALL_INFO, tid, sizeof call, (uintptr_t)&call) > 0 &&
-           call.op == PTRACE_SYSCALL_INFO_ENTRY && call.entry.nr == SYS_prctl &&
-           (uint32_t)call.entry.args[0] == PR_SET_PTRACER;
+    return thread->checks_leaks && thread->call.op == PTRACE_SYSCALL_INFO_ENTRY &&
+           thread->call.entry.nr == SYS_prctl &&
+           (uint32_t)thread->call.entry.args[0] == PR_SET_PTRACER;
+}
+
+static void note_call(Thread *thread, pid_t tid)
+{
+    SystemCall call = {0};
+    (void)request(PTRACE_GET_SYSCALL_INFO, tid, sizeof call, (uintptr_t)&call);
+    if (listener_listens(thread->listener) && thread->call.op == PTRACE_SYSCALL_INFO_ENTRY &&
+        call.op == PTRACE_SYSCALL_INFO_EXIT)
+        listener_note(thread->listener, tid, &thread->call, &call);
+    thread->call = call;
 }
 
 static int signal_to_deliver(int status)
@@ -217,7 +252,10 @@ static void handle_stop(Trace *trace, pid_t tid, int status)
             (void)raise(SIGSTOP);
         return;
     }
-    if (signal == SYSCALL_STOP && wants_another_tracer(tid)) {
+    Thread *thread = thread_of(trace, tid);
+    if (signal == SYSCALL_STOP)
+        note_call(thread, tid);
+    if (wants_another_tracer(thread)) {
         let_go(trace, tid);
         return;
     }
@@ -230,14 +268,15 @@ static void handle_stop(Trace *trace, pid_t tid, int status)
         note_signal(trace, tid, signal);
     else if (event != PTRACE_EVENT_STOP)
         note_birth(trace, tid);
-    (void)request(thread_of(trace, tid)->checks_leaks ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0,
+    bool stops_at_calls = thread->checks_leaks || listener_listens(thread->listener);
+    (void)request(stops_at_calls ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0,
                   (uintptr_t)signal_to_deliver(status));
 }
 
-int trace_until_exit(pid_t child, const TraceHandlers *handlers)
+int trace_until_exit(pid_t child, bool listens, const TraceHandlers *handlers)
 {
-    g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Trace trace = {handlers, child, threads};
+    g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free);
+    Trace trace = {handlers, child, listens, threads};
     for (;;) {
         int status = 0;
         pid_t tid = waitpid(-1, &status, __WALL);

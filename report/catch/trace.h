@@ -6,11 +6,14 @@
  * then, yet its registers and memory are whole, and signals that it handles cost next to nothing.
  */
 
+#include "report/catch/listener.h"
 #include "report/unwind/client.h"
 
 typedef struct {
-    /* A process is dying of a signal that dumps core, and is held until this returns. */
-    void (*crashed)(const Crash *crash, const StoppedProcess *process, void *data);
+    /* A process is dying of a signal that dumps core, and is held until this returns. @listener
+     * may be NULL. */
+    void (*crashed)(const Crash *crash, const StoppedProcess *process, Listener *listener,
+                    void *data);
 
     /* A set-user-ID program was started, which gains nothing while it is traced. */
     void (*denied_privileges)(const char *path, void *data);
@@ -21,7 +24,8 @@ typedef struct {
 /* Begins to trace @child, which must not have started its program yet. */
 bool trace_seize(pid_t child, GError **error);
 
-/* Returns the wait status of @child once it has ended, be it traced or not. */
-int trace_until_exit(pid_t child, const TraceHandlers *handlers);
+/* Returns the wait status of @child once it has ended, be it traced or not. With @listens,
+ * it and those of its descendants whose last words need one get a Listener. */
+int trace_until_exit(pid_t child, bool listens, const TraceHandlers *handlers);
 
 bool signal_dumps_core(int signal);

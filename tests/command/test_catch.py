@@ -1,8 +1,10 @@
 """`pulsar catch` explains a crash, and is otherwise not there."""
 
+import contextlib
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -138,23 +140,54 @@ def test_job_stops_and_continues_as_one(start):
     assert child.communicate(b"awake\n", timeout=30)[0] == b"awake\n"
 
 
-def test_terminal_stays_a_terminal(start):
-    controller, terminal = pty.openpty()
-    child = start("test", "-t", "2", stderr=terminal)
-    assert child.wait(30) == 0
-    os.close(controller)
-    os.close(terminal)
+@pytest.fixture
+def on_terminal(start):
+    """Runs `catch` with standard error on a terminal. Gives what it shows, and its name."""
+    def shown(*argv):
+        controller, terminal = pty.openpty()
+        name, said = os.ttyname(terminal), b""
+        start(*argv, stderr=terminal)
+        os.close(terminal)
+        with contextlib.suppress(OSError), open(controller, "rb", buffering=0) as screen:
+            while chunk := screen.read(65536):
+                said += chunk
+        return said.decode().replace("\r\n", "\n"), name
+    return shown
 
 
-def test_report_on_a_terminal_says_where_the_last_words_went(start):
-    controller, terminal = pty.openpty()
-    start("/usr/bin/python3", "-Ic", "import os; os.abort()", stderr=terminal)
-    said = b""
-    while b"Redacted" not in said:
-        said += os.read(controller, 4096)
-    assert b"last words: any that it wrote are on the terminal" in said
-    os.close(controller)
-    os.close(terminal)
+def test_terminal_stays_the_commands_own(on_terminal):
+    said, name = on_terminal("sh", "-c", "tty <&2 >&2")
+    assert said == f"{name}\n"
+
+
+def test_output_on_a_terminal_is_in_the_report_too(on_terminal):
+    said, _ = on_terminal("/usr/bin/python3", "-Ic", """import os
+os.write(2, b"one "); os.write(1, b"other"); os.writev(2, [b"two", b"", b" three\\n"]); os.abort()""")
+    assert said.startswith("one two three\n") and "s | one two three\n" in said
+    assert "last words:" not in said
+
+
+def test_panic_of_a_descendants_thread_on_a_terminal_has_its_words(on_terminal):
+    program = compile_victim('fn main() { std::thread::spawn(|| panic!("no disk")).join(); }',
+                             compiler="rustc", flags=["-Cpanic=abort", "-Awarnings"])
+    said, _ = on_terminal("sh", "-c", f"{program}; true")
+    assert re.search(r"^Last words.*\n(\|.*\n)?\|.*no disk", said, re.MULTILINE)
+
+
+def test_busy_program_on_a_terminal_is_let_alone_and_the_report_says_so(on_terminal):
+    program = compile_victim("""
+        #include <stdlib.h>
+        #include <unistd.h>
+        int main(void)
+        {
+            write(2, "panic: survived\\n", 16);
+            for (int i = 0; i < 1000000; i++)
+                getppid();
+            abort();
+        }""")
+    said, _ = on_terminal(program)
+    assert said.count("survived") == 1
+    assert "last words: any that it wrote are on the terminal" in said
 
 
 def test_program_left_running_can_still_write(catch):

@@ -116,6 +116,15 @@ static void add_words_gap(json_t *gaps, const Findings *findings, const json_t *
                 "run it again under 'pulsar catch'");
 }
 
+static bool lacks_python_frames(const Findings *findings, const char *message)
+{
+    json_each (frame, json_object_get(findings->evidence, "stack"))
+        if (g_str_has_prefix(json_get_text(frame, "function") ?: "", "_PyEval_EvalFrame"))
+            return !strstr(message ?: "", "Fatal Python error") &&
+                   !crash_getenv(findings->crash, "PYTHONFAULTHANDLER");
+    return false;
+}
+
 static json_t *draft_gaps(const Findings *findings, const json_t *cause, const char *message)
 {
     json_t *gaps = json_array();
@@ -123,6 +132,9 @@ static json_t *draft_gaps(const Findings *findings, const json_t *cause, const c
         add_gap(gaps, "core", findings->crash->no_core, findings->crash->no_core_remedy);
     if (!message)
         add_words_gap(gaps, findings, cause);
+    if (lacks_python_frames(findings, message))
+        add_gap(gaps, "Python's frames", "the stack has only the interpreter's",
+                "run it again with PYTHONFAULTHANDLER=1");
     if (findings->failure)
         add_gap(gaps, "stack", findings->failure->message, NULL);
     json_each (found, json_object_get(findings->evidence, "gaps")) {

@@ -15,7 +15,7 @@
 #define OLDEST_MS (-30 * 1000)
 #define MOST_LINES 60
 #define MOST_TALK_AFTER 4
-#define GOROUTINE_LINES 40
+#define GOROUTINE_CALLS 20
 #define ERROR_FILE_HEAD 8192
 
 /* How many lines may follow the one that names the error. Go prints every goroutine's stack. */
@@ -23,6 +23,7 @@
 #define GO_REACH 20000
 
 #define GOROUTINE "goroutine *:"
+#define REPEATED "\n(calls from above, repeated)"
 
 /* How a runtime's dying message begins, and the line that ends it, if any does. */
 typedef struct {
@@ -43,16 +44,20 @@ static const Form forms[] = {
     {"libc++abi: terminating*", NULL, 4},
     {"panic: *", NULL, 8, GOROUTINE},
     {"runtime: goroutine stack exceeds *", "fatal error: *", 4, "runtime stack:"},
+    {"fatal error: unexpected signal *", "[[]signal *", 2, "runtime stack:"},
+    {"SIGSEGV: segmentation violation", "signal arrived *", 3, GOROUTINE},
+    {"fatal error: fault", "[[]signal *", 2, GOROUTINE},
     {"fatal error: *", NULL, 1, GOROUTINE},
     {"Fatal Python error: *", "Extension modules: *", 40},
     {"FATAL ERROR: *", NULL, 1, "----- Native stack trace -----"},
+    {"Uncaught *Error*", NULL, 12},
     {"# Fatal *", "#FailureMessage *", 6},
     {"# A fatal error has been detected by the Java*", "# [CjJVv] *", 12},
     {"# There is insufficient memory for the Java*", NULL, 2},
     {"*:*: runtime error: *", NULL, 1},
     {"*Assertion*failed*", NULL, 1},
     {"*assertion failed*", NULL, 1},
-    {"*FATAL:*Check failed: *", NULL, 1},
+    {"*Check failed: *", NULL, 1},
     {"*ERROR [*][*]: *", NULL, 1},
     {"[*][*][*] * detected *", NULL, 1},
     {"free(): *", NULL, 1},
@@ -62,6 +67,8 @@ static const Form forms[] = {
     {"double free or corruption*", NULL, 1},
     {"corrupted size vs. *", NULL, 1},
     {"corrupted double-linked list*", NULL, 1},
+    {"*[Oo]ut of memory*", NULL, 1},
+    {"*memory exhausted*", NULL, 1},
 };
 
 static const char *program_line(const json_t *lines, size_t index)
@@ -125,6 +132,11 @@ static void drop_trace(json_t *lines, const Form *form, size_t start)
             json_array_remove(lines, i);
 }
 
+static int length_before(const char *text, const char *end)
+{
+    return end ? (int)(end - text) : INT_MAX;
+}
+
 /* Goroutines have stacks of their own, and a stripped Go program still knows its names. So unless
  * the culprit has been found, the first one that Go printed is the best there is. */
 static char *first_goroutine(const json_t *evidence, const json_t *lines, size_t at)
@@ -135,19 +147,30 @@ static char *first_goroutine(const json_t *evidence, const json_t *lines, size_t
     while (at < json_array_size(lines) && !matches(GOROUTINE, program_line(lines, at)))
         at++;
 
-    GString *text = g_string_new(NULL);
-    for (size_t taken = 0; taken < GOROUTINE_LINES && at < json_array_size(lines); at++) {
-        const char *line = program_line(lines, at);
-        if (taken > 0 && matches(GOROUTINE, line))
+    if (at == json_array_size(lines))
+        return NULL;
+
+    GString *text = g_string_new("\n");
+    g_string_append(text, program_line(lines, at++));
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t taken = 0; taken < GOROUTINE_CALLS && at + 1 < json_array_size(lines); at++) {
+        const char *function = program_line(lines, at);
+        const char *place = program_line(lines, at + 1);
+        if (matches(GOROUTINE, function))
             break;
-        if (matches("runtime.*(*)", line) || matches("panic(*)", line)) {
-            at++; /* and the line with its file */
-        } else if (line && *line) {
-            /* Arguments are the program's data, and registers only noise. */
-            const char *end =
-                g_str_has_suffix(line, ")") ? strrchr(line, '(') : strstr(line, " fp=");
-            g_string_append_printf(text, "\n%.*s", end ? (int)(end - line) : INT_MAX, line);
+        if (!function || !matches("*:[0-9]*", place) || matches("runtime.*(*)", function) ||
+            matches("panic(*)", function) || g_ascii_isspace(*function))
+            continue;
+        /* Arguments are the program's data, and registers only noise. */
+        const char *arguments = g_str_has_suffix(function, ")") ? strrchr(function, '(') : NULL;
+        g_autofree char *call =
+            g_strdup_printf("\n%.*s\n%.*s", length_before(function, arguments), function,
+                            length_before(place, strstr(place, " fp=")), place);
+        if (g_hash_table_add(seen, g_strdup(call))) {
+            g_string_append(text, call);
             taken++;
+        } else if (!g_str_has_suffix(text->str, REPEATED)) {
+            g_string_append(text, REPEATED);
         }
     }
     return g_string_free(text, false);
@@ -207,7 +230,8 @@ static void drop_echo(json_t *lines, const char *message)
     for (size_t i = count; i-- > 0;) {
         const char *line = program_line(lines, i);
         bool labelled = line && i + 1 == count && g_str_has_suffix(line, message);
-        if (labelled || (line && g_strv_contains((const char *const *)said, line)))
+        bool frame = matches("#", line) || matches("[*][*]", line); /* the JVM's and GLib's */
+        if (labelled || frame || (line && g_strv_contains((const char *const *)said, line)))
             json_array_remove(lines, i);
     }
 }

@@ -19,6 +19,11 @@
 
 #define ADVICE_OVERWRITTEN                                                                         \
     "check whether a library was overwritten while the program ran, as cp does; install and mv are safe"
+#define ADVICE_STALE                                                                               \
+    "the pointer is stale or corrupt, perhaps through other code; "                                \
+    "rerun a build made with -fsanitize=address to find where"
+#define ADVICE_FORMAT "check that the arguments fit the format string; otherwise "
+#define FORMAT_FRAMES "vfprintf __vfprintf_internal __printf_buffer __vfscanf_internal"
 
 typedef struct {
     const Clues *clues;
@@ -138,7 +143,11 @@ static json_t *verdict_instruction(const Fault *fault)
         json_t *verdict = verdict_new("illegal-instruction", "it reached a trap instruction");
         verdict_add(verdict, "compilers put these at __builtin_trap(), failed checks and code that "
                              "only undefined behaviour can reach");
-        return verdict;
+        return verdict_advise(
+            verdict,
+            fault->number == SIGILL
+                ? "in C or C++, a build made with -fsanitize=undefined names such behaviour, as when a function ends without its return"
+                : NULL);
     }
     json_t *verdict = verdict_new("illegal-instruction", "an instruction this processor refuses");
     verdict_add(verdict, "the bytes at the program counter are invalid, privileged or need a newer "
@@ -199,7 +208,9 @@ static json_t *verdict_bad_call(const Fault *fault)
     else
         verdict_add(verdict, "nothing is mapped at the target: the pointer is corrupt, or its "
                              "library was unloaded");
-    return verdict_advise(verdict, ADVICE_SANITIZER);
+    return verdict_advise(
+        verdict, mapping ? "if that is generated code, it lacks PROT_EXEC; otherwise " ADVICE_STALE
+                         : ADVICE_SANITIZER);
 }
 
 static bool overflowed_stack(const Fault *fault)
@@ -321,6 +332,21 @@ static json_t *verdict_mapped(const Fault *fault, const json_t *mapping)
     return verdict;
 }
 
+static bool explain_origin(const Fault *fault, json_t *verdict)
+{
+    const char *origin = json_get_text(json_object_get(fault->clues->evidence, "fault"), "origin");
+    if (g_strcmp0(origin, "freed") == 0) {
+        verdict_add(verdict, "the pointer is what malloc leaves at the start of a freed block");
+        verdict_advise(verdict, "look for a use after free; a build made with -fsanitize=address "
+                                "shows where the block was freed");
+    } else if (origin) {
+        verdict_add(verdict, "the pointer equals the low 32 bits of a valid one");
+        verdict_advise(verdict, "look for a pointer kept in an int, or returned by a function that "
+                                "was not declared");
+    }
+    return origin;
+}
+
 static json_t *verdict_unmapped(const Fault *fault)
 {
     const char *access = access_words(fault, "read from", "write to", "access to");
@@ -348,12 +374,17 @@ static json_t *verdict_unmapped(const Fault *fault)
                     mapping_name(mapping_at(fault, base)), offset);
         return verdict_advise(verdict, "look for an index or a length that is out of range");
     }
+    if (has_base && base == UINT64_MAX) {
+        verdict_add(verdict, "the pointer is -1, as from an mmap() that failed");
+        return verdict_advise(verdict, "look for a result that is not compared with MAP_FAILED");
+    }
+    if (explain_origin(fault, verdict))
+        return verdict;
     if (pointer_is_text(fault))
         verdict_add(verdict, "the pointer was overwritten by text");
-    else if (has_base && base == UINT64_MAX)
-        verdict_add(verdict, "the pointer is -1, as from an mmap() that failed");
     else if (!fault->has_address)
-        verdict_add(verdict, "the processor raised a general protection fault");
+        verdict_add(verdict, "the processor raised a general protection fault, as for a pointer "
+                             "outside the address space");
     else if (overrun)
         verdict_add(verdict,
                     "nothing is mapped at %#" PRIx64 ", just past the end of %s: an "
@@ -361,8 +392,8 @@ static json_t *verdict_unmapped(const Fault *fault)
                     fault->address, name);
     else
         verdict_add(verdict, "nothing is mapped at %#" PRIx64, fault->address);
-    return verdict_advise(verdict, "the pointer is stale or corrupt, perhaps through other code; "
-                                   "rerun a build made with -fsanitize=address to find where");
+    bool formatting = clues_frame(fault->clues, FORMAT_FRAMES, 2);
+    return verdict_advise(verdict, formatting ? ADVICE_FORMAT ADVICE_STALE : ADVICE_STALE);
 }
 
 static json_t *verdict_misaligned(const Fault *fault)

@@ -10,10 +10,15 @@
 #define RUST_PANIC_FRAMES                                                                          \
     "rust_panic rust_begin_unwind __rustc::rust_begin_unwind core::panicking::panic_fmt "          \
     "std::panicking::rust_panic_with_hook std::panicking::panic_with_hook"
+#define RUST_UNWOUND_FRAMES                                                                        \
+    "core::panicking::panic_cannot_unwind core::panicking::panic_in_cleanup core::panicking::panic_no_unwind"
 
+#define ADVICE_UNWOUND                                                                             \
+    "the marked frame is only where the panic could unwind no further; its message says where it began"
 #define ADVICE_SMASHED                                                                             \
     "the overrun array belongs to the marked function, but a callee may have written it; a build " \
     "made with -fsanitize=address stops at the write"
+#define ADVICE_TERMINATE "the usual reason is a std::thread destroyed while still joinable"
 #define ADVICE_REPORTED "the sanitizer's message says where the memory came from"
 
 typedef struct {
@@ -46,17 +51,19 @@ static const Sign message_signs[] = {
      "an allocation failed (uncaught std::bad_alloc)"},
     {"Sanitizer: (?:out of memory|allocator is out|requested allocation size)|"
      "runtime: out of memory|insufficient memory for the Java|java\\.lang\\.OutOfMemoryError|"
-     "process out of memory|Fatal (?:process|JavaScript) (?:OOM|out of memory)|overflow allocating",
+     "OutOfMemory encountered|process out of memory|Fatal (?:process|JavaScript) (?:OOM|out of memory)|overflow allocating",
      "out-of-memory", "it ran out of memory"},
 
     {"\\*\\*\\* stack smashing detected", "buffer-overflow",
      "an array on the stack was overrun (stack smashing)", ADVICE_SMASHED},
     {"\\*\\*\\* (?:buffer overflow detected|bit out of range)", "buffer-overflow",
      "buffer overflow, stopped by _FORTIFY_SOURCE"},
-    {"^(?:free\\(\\): )?double free", "heap-corruption", "double free or heap corruption",
-     ADVICE_HEAP},
+    {"^free\\(\\): double free", "heap-corruption", "double free",
+     "this is the second free; a build made with -fsanitize=address shows the first, as does valgrind"},
+    {"^double free", "heap-corruption", "double free or heap corruption", ADVICE_HEAP},
     {"^(?:free|realloc|munmap_chunk)\\(\\): invalid pointer", "heap-corruption",
-     "it freed a pointer that malloc did not return, or a corrupt block", ADVICE_HEAP},
+     "it freed a pointer that malloc did not return, or a corrupt block",
+     "check where that pointer came from; if it is sound, " ADVICE_HEAP},
     {"^(?:(?:malloc|calloc|free|realloc|malloc_consolidate|tcache_thread_shutdown|_int_\\w+)\\(\\)"
      "|corrupted (?:size|double-linked)|invalid fastbin|Fatal glibc error: malloc)|"
      "malloc\\.c:\\d+: \\w+: Assertion",
@@ -64,21 +71,27 @@ static const Sign message_signs[] = {
 
     {"pure virtual method called", "bad-call", "call of a pure virtual method",
      "the object was under construction, being destroyed or already gone"},
-    {"(?:throwing an instance of '|uncaught exception of type )([\\w:]{1,80})",
+    {"(?:throwing an instance of '|uncaught exception of type )([\\w:]{1,80}(?: (?:const|int|long|char)\\b){0,3}\\*?)",
      "uncaught-exception", "uncaught C++ exception \\1"},
     {"terminate called without an active exception", "abort",
-     "std::terminate was called with no exception",
-     "the usual reason is a std::thread destroyed while still joinable"},
+     "std::terminate was called with no exception", ADVICE_TERMINATE},
     {"terminate called|libc\\+\\+abi: terminating", "uncaught-exception", "uncaught C++ exception"},
+    {"^Uncaught (\\w{0,40}Error)\\b", "uncaught-exception", "uncaught JavaScript \\1"},
     {"^thread .* panicked at", "panic", "Rust panic"},
     {"^panic: runtime error: invalid memory address or nil", "panic",
      "Go panic: nil pointer dereference"},
     {"^panic: runtime error: (index out of range|slice bounds out of range|integer divide by zero)",
      "panic", "Go panic: \\1"},
     {"^panic: ", "panic", "Go panic"},
+    {"^fatal error: .*\\n\\[signal SIGSEGV.* code=0x1 addr=0x[0-9a-f]{1,4} ", "null-pointer",
+     "access through a null pointer, caught by the Go runtime"},
+    {"^fatal error: .*\\n\\[signal SIG(?:SEGV|BUS)", "invalid-address",
+     "access to an invalid address, caught by the Go runtime"},
     {"^fatal error: (all goroutines are asleep|concurrent map (?:writes|read and map write))",
      "panic", "fatal error in the Go runtime: \\1"},
     {"^fatal error: (?!unexpected signal)", "panic", "fatal error in the Go runtime"},
+    {"pthread_mutex_lock\\.c:\\d+|tpp\\.c:\\d+", "assertion", "an assertion about a mutex failed",
+     "the mutex is uninitialised, freed or overwritten, or another thread than its owner unlocked it"},
     {"[Aa]ssertion\\b.*\\bfailed|code should not be reached|Check failed: |^ASSERT(?::| failure)|"
      "^#  Internal Error",
      "assertion", "an assertion failed"},
@@ -93,6 +106,7 @@ static const Sign message_signs[] = {
     {"LeakSanitizer: detected memory leaks", "abort", "memory leaks, found by a sanitizer at exit"},
     {"(?:ERROR|WARNING): (\\w{1,20}Sanitizer): (?!SEGV|BUS|FPE|ILL|ABRT)", "abort",
      "\\1 found an error"},
+    {"[Oo]ut of memory|memory exhausted", "out-of-memory", "it ran out of memory"},
 };
 
 static const Sign frame_signs[] = {
@@ -113,8 +127,16 @@ static const Sign frame_signs[] = {
     {"__cxa_pure_virtual", "bad-call", "call of a pure virtual method"},
     {"__cxa_throw __cxa_rethrow __cxa_call_terminate __clang_call_terminate std::rethrow_exception",
      "uncaught-exception", "uncaught C++ exception"},
+    {"std::terminate", "abort", "std::terminate was called", ADVICE_TERMINATE},
+    {"v8::internal::Isolate::CreateMessageOrAbort", "uncaught-exception",
+     "uncaught JavaScript exception"},
+    {"v8::base::OS::Abort", "abort", "fatal error in the JavaScript engine"},
+    {"_Py_FatalErrorFunc _Py_FatalErrorFormat Py_FatalError", "abort",
+     "fatal error in the Python interpreter"},
+    {"__sanitizer::Die", "abort", "a sanitizer found an error"},
     {RUST_PANIC_FRAMES, "panic", "Rust panic"},
     {"runtime.gopanic runtime.fatalpanic", "panic", "Go panic"},
+    {"runtime.newstack", "stack-overflow", "stack overflow, caught by its runtime"},
     {"runtime.fatalthrow", "panic", "fatal error in the Go runtime"},
     {"g_log g_logv g_log_structured g_log_structured_standard g_log_structured_array", "abort",
      "it logged a fatal error through GLib"},
@@ -151,6 +173,14 @@ static bool stack_denies(const Clues *clues, const Sign *sign)
            !clues_frame(clues, RUST_PANIC_FRAMES, SIZE_MAX);
 }
 
+static json_t *verdict_from_sign(const Clues *clues, const Sign *sign, const char *summary)
+{
+    json_t *verdict = verdict_new(sign->kind, "%s", summary);
+    bool unwound = g_str_equal(summary, "Rust panic") &&
+                   clues_frame(clues, RUST_UNWOUND_FRAMES, PLUMBING_DEPTH);
+    return verdict_advise(verdict, unwound ? ADVICE_UNWOUND : sign->advice);
+}
+
 json_t *verdict_from_message(const Clues *clues)
 {
     if (!clues->message)
@@ -167,9 +197,9 @@ json_t *verdict_from_message(const Clues *clues)
         if (!g_regex_match(pattern, message, 0, &match) || stack_denies(clues, sign))
             continue;
         g_autofree char *summary = g_match_info_expand_references(match, sign->summary, NULL);
-        json_t *verdict = verdict_new(sign->kind, "%s", summary);
+        json_t *verdict = verdict_from_sign(clues, sign, summary);
         verdict_add(verdict, EVIDENCE_MESSAGE);
-        return verdict_advise(verdict, sign->advice);
+        return verdict;
     }
     return NULL;
 }
@@ -182,9 +212,9 @@ json_t *verdict_from_frames(const Clues *clues)
         /* Past the plumbing, such a function is only a caller: g_log's handler may abort. */
         if (!frame || !json_get_text(frame, "folded"))
             continue;
-        json_t *verdict = verdict_new(sign->kind, "%s", sign->summary);
+        json_t *verdict = verdict_from_sign(clues, sign, sign->summary);
         verdict_add(verdict, "it died in %s", json_get_text(frame, "function"));
-        return verdict_advise(verdict, sign->advice);
+        return verdict;
     }
     return NULL;
 }

@@ -6,6 +6,7 @@
 #include "report/journal/entry.h"
 #include "report/journal/recorded.h"
 #include "report/journal/walk.h"
+#include "report/unwind/plumbing.h"
 
 #define SIGNATURE_DIGITS 8
 #define SIGNATURE_FRAMES 5
@@ -15,45 +16,15 @@
 
 static const char *module_name(const json_t *frame)
 {
-    const char *module = json_get_text(frame, "module");
-    const char *slash = module ? strrchr(module, '/') : NULL;
-    return slash ? slash + 1 : module;
+    return path_file_name(json_get_text(frame, "module"));
 }
 
-/* Every abort, and every fault in memcpy, passes through these, by paths that vary with the CPU. */
-static bool is_runtime(const char *module)
+/* Of the unwinder's frames, only those that systemd would have recorded count. */
+static bool tells_bugs_apart(const json_t *frame)
 {
-    static const char *const prefixes[] = {
-        "libc.so", "libc-2.",  "libpthread", "ld-linux", "ld-musl",   "libstdc++",
-        "libc++",  "libgcc_s", "libasan",    "libubsan", "libglib-2", "linux-vdso",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(module, prefixes[i]))
-            return true;
-    return false;
-}
-
-/* Panics and crash handlers put the same frames on top of every bug. */
-static bool is_plumbing(const json_t *frame)
-{
-    static const char *const prefixes[] = {
-        "_ZN3std3sys",
-        "_ZN3std7process5abort",
-        "_ZN3std9panicking",
-        "_ZN4core9panicking",
-        "_ZN11panic_abort",
-        "__rust_",
-        "rust_",
-        "runtime.",
-        "faulthandler_",
-    };
-    const char *function = json_get_text(frame, "function");
-    for (size_t i = 0; function && i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(function, prefixes[i]))
-            return true;
-    return !module_name(frame) || is_runtime(module_name(frame)) ||
-           json_get_bool(frame, "inlined") || json_get_bool(frame, "tail_call") ||
-           json_object_get(frame, "folded");
+    return module_name(frame) && !json_get_bool(frame, "inlined") &&
+           !json_get_bool(frame, "tail_call") && !json_object_get(frame, "folded") &&
+           !plumbing_holds(module_name(frame), json_get_text(frame, "function"));
 }
 
 /* The innermost frames that tell one bug from another, a line each; empty if there are none. */
@@ -62,7 +33,7 @@ static GString *describe_frames(const json_t *frames)
     GString *text = g_string_new(NULL);
     size_t count = 0;
     json_each (frame, frames) {
-        if (is_plumbing(frame))
+        if (!tells_bugs_apart(frame))
             continue;
         /* A name outlasts a rebuild, and so does a library's name without its version. */
         const char *module = module_name(frame);
@@ -97,7 +68,7 @@ char *signature_place(const Crash *crash)
 {
     g_autoptr(json_t) frames = recorded_crashing_frames(crash);
     json_each (frame, frames) {
-        if (is_plumbing(frame))
+        if (!tells_bugs_apart(frame))
             continue;
         const char *function = json_get_text(frame, "function");
         return function ? g_strdup(function)

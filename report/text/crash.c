@@ -47,6 +47,22 @@ static void append_time(GString *out, const char *before, const char *iso)
         g_string_append_printf(out, "%s%.10s %.8s UTC", before, iso, iso + 11);
 }
 
+/* A library without lines is often only the victim of the nearest caller that has them. */
+static void append_caller(GString *out, const json_t *crash)
+{
+    const json_t *culprit = NULL;
+    json_each (frame, json_object_get(crash, "stack")) {
+        culprit = json_get_bool(frame, "culprit") ? frame : culprit;
+        if (!culprit || !json_get_text(frame, "file") || json_get_text(frame, "folded"))
+            continue;
+        if (frame != culprit) {
+            g_string_append(out, ", reached from ");
+            render_place(out, frame);
+        }
+        return;
+    }
+}
+
 static void render_headline(GString *out, const json_t *crash)
 {
     const json_t *cause = json_object_get(crash, "cause");
@@ -59,9 +75,11 @@ static void render_headline(GString *out, const json_t *crash)
 
     const json_t *culprit = json_object_get(crash, "culprit");
     if (json_is_object(culprit)) {
-        bool has_clause = strpbrk(json_get_text(cause, "summary"), ",:");
+        const char *summary = json_get_text(cause, "summary");
+        bool has_clause = strchr(summary, ',') || strstr(summary, ": ");
         g_string_append(out, killed ? ", while in " : has_clause ? ", in " : " in ");
         render_place(out, culprit);
+        append_caller(out, crash);
     }
     g_string_append_c(out, '\n');
 }

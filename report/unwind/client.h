@@ -15,6 +15,7 @@
  *                 {number, code, address, reraised, pc, sp, registers {NAME: value}, instruction}.
  *                 Or {number, code, sender_pid, sender_uid, reraised}, where a handler passed on a
  *                 signal from another process
+ *     origin      of the bad pointer, where its bits tell: "freed" or "truncated"
  *     instruction {text, access, base, index, address, divisor}. access is "read", "write", "call",
  *                 "jump", "return", "divide" or "trap"; base, index and divisor name registers;
  *                 address is where its memory operand pointed. Where pc itself is bad, this is

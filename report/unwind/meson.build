@@ -1,6 +1,6 @@
 # The side that runs in pulsar and the watcher: it links no ELF or compression library.
 unwind_client = declare_dependency(
-  link_with: static_library('unwind-client', 'client.c', 'wire.c', dependencies: base),
+  link_with: static_library('unwind-client', 'client.c', 'plumbing.c', 'wire.c', dependencies: base),
   dependencies: base,
 )
 
@@ -42,6 +42,7 @@ unwind_sources = files(
   'stack/deep.c',
   'stack/expression.c',
   'stack/fold.c',
+  'stack/goroutine.c',
   'stack/recursion.c',
   'stack/stack.c',
   'stack/step.c',
@@ -51,6 +52,7 @@ unwind_sources = files(
   'death/caught.c',
   'death/fault.c',
   'death/instruction.c',
+  'death/pointer.c',
   'death/words.c',
   'confine.c',
   'download.c',

@@ -162,7 +162,8 @@ def test_terminal_stays_the_commands_own(on_terminal):
 
 def test_output_on_a_terminal_is_in_the_report_too(on_terminal):
     said, _ = on_terminal("/usr/bin/python3", "-Ic", """import os
-os.write(2, b"one "); os.write(1, b"other"); os.writev(2, [b"two", b"", b" three\\n"]); os.abort()""")
+os.write(2, b"one "); os.write(1, b"other")
+os.writev(2, [b"two", b"", b" three\\n"]); os.abort()""")
     assert said.startswith("one two three\n") and "s | one two three\n" in said
     assert "last words:" not in said
 

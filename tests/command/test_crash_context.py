@@ -72,6 +72,23 @@ def test_program_in_a_home_has_a_signature_for_each_bug(bed):
     assert first == again != other
 
 
+def test_static_program_has_a_signature_for_each_assertion(bed):
+    program = compile_victim("""#include <assert.h>
+        void load(void) { assert(0); }
+        int main(int argc) { if (argc > 1) load(); assert(0); }""", flags=["-w", "-static"])
+    first, other = (report(bed, bed.crash(program, *words).pid) for words in ([], ["load"]))
+    assert first["signature"] != other["signature"]
+
+
+def test_history_of_very_many_crashes_counts_the_believable_earlier_ones(bed):
+    fields = crash_fields(bed, bed.crash(victim()))
+    bed.log({**fields, "COREDUMP_PID": 5000}, user=NEIGHBOUR)
+    bed.log(*({**fields, "COREDUMP_PID": pid} for pid in range(6000, 6210)))
+    history = report(bed, 6205, user=ROOT)["history"]
+    assert history.items() >= {"count": 207, "by": "program"}.items()
+    assert report(bed, 6005)["history"].items() >= {"count": 7, "by": "signature"}.items()
+
+
 def test_system_accounts_crash_is_believed(bed):
     daemon = User("daemon", 1, "/")
     crashes = [bed.crash(victim(), user=daemon, core=False) for _ in range(3)]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from corpus.cases import compile_go
-from testbed import compile_victim, run
+from testbed import compile_victim, dump_core, run
 
 GO = Path(__file__).parent / "../corpus/bugs.go"
 
@@ -41,6 +41,16 @@ int main(int argc, char **argv)
     SCENE("masked") __asm__("kxnorq %k1, %k1, %k1; xor %eax, %eax; vmovdqu8 %zmm16, (%rax){%k1}");
     SCENE("index") nothing = malloc(9);
     SCENE("index") __asm__("movb $1, 0x40000000(%0)" : : "r"(nothing));
+    SCENE("freed") nothing = malloc(9), free(nothing), nothing = *(char **)nothing, *nothing = 1;
+    SCENE("linked") {
+        char *first = malloc(9), *second = malloc(9);
+        free(first), free(second), nothing = *(char **)second, *nothing = 1;
+    }
+    SCENE("half") {
+        char *whole = mmap((void *)0x600087654000, 4096, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        nothing = (char *)(long)(int)whole, *nothing = 1;
+    }
+    SCENE("format") printf("%s!", nothing + 1234567);
     SCENE("code") __asm__("0: movb $1, 0b(%rip)");
     SCENE("no-room") signal(SIGSEGV, on_signal), dive();
     SCENE("handler") signal(SIGTERM, on_signal), raise(SIGTERM);
@@ -94,6 +104,7 @@ def caught(pulsar):
     (["abort", "fatal error: no settings"], "it called abort()"),
     (["abort", "Assertion 'cache' failed", *"abcde"], "it called abort()"),
     (["abort", "Assertion 'cache' failed", "Aborting"], "an assertion failed"),
+    (["abort", "xmalloc: out of memory"], "it ran out of memory"),
     (["strlen"], "read through a null pointer (offset 0x2a)"),
     (["mmap"], "write to an invalid address"),
     (["code"], "write to read-only memory"),
@@ -116,6 +127,15 @@ def test_handler_does_not_hide_the_bug(caught, scene, kind, culprit):
 
 def test_wild_index_is_told_from_a_wild_pointer(caught):
     assert "points into [heap]" in caught(victim(), "index")["cause"]["evidence"][0]
+
+
+@pytest.mark.parametrize("scene, advice", [
+    ("freed", "look for a use after free"), ("linked", "look for a use after free"),
+    ("half", "look for a pointer kept in an int"), ("mmap", "look for a result that is not"),
+    ("format", "check that the arguments fit the format"),
+])
+def test_advice_fits_the_bad_pointer(caught, scene, advice):
+    assert caught(victim(), scene)["cause"]["advice"].startswith(advice)
 
 
 @pytest.mark.parametrize("damage", [": > {0}", "cp {0} {0}.new; cp {0}.new {0}"])
@@ -189,10 +209,59 @@ def test_trapped_overflow_is_arithmetic(caught):
     assert (crash["cause"]["kind"], crash["culprit"]["function"]) == ("arithmetic", "main")
 
 
-def test_go_nil_dereference_is_blamed_on_its_line(caught):
-    crash = caught(compile_go(GO), "nil")
+@pytest.mark.parametrize("scene, kind", [("nil", "panic"), ("library", "panic"),
+                                         ("wild", "invalid-address"), ("deep", "stack-overflow")])
+def test_go_crash_is_blamed_on_its_line(caught, scene, kind):
+    crash = caught(compile_go(GO), scene)
     line = GO.read_text().splitlines()[crash["culprit"]["line"] - 1]
-    assert line.endswith("BUG nil")
+    assert line.endswith(f"BUG {scene}") and crash["cause"]["kind"] == kind
+
+
+def test_goroutine_is_found_in_a_compressed_core(module_bed):
+    pid = module_bed.crash(compile_go(GO), "wild", env={"GOTRACEBACK": "crash"}).pid
+    crash = module_bed.pulsar("report", "--crash", pid).json()["crash"]
+    assert crash["culprit"]["function"] == "main.main"
+
+
+def test_recursion_in_a_go_trace_is_kept_once(caught):
+    message = caught(compile_go(GO, "-ldflags=-s -w"), "deep")["message"]
+    assert 1 <= message.count("main.dive") <= 2 and "repeated" in message
+
+
+def test_extension_is_blamed_for_what_it_gives_the_interpreter(caught):
+    library = compile_victim("""void *PyObject_GetAttrString(void *, char *);
+        void look_up(void) { PyObject_GetAttrString(0, "size"); }""",
+                             flags=["-g", "-shared", "-fPIC"])
+    crash = caught("/usr/bin/python3", "-Ic", f"import ctypes; ctypes.PyDLL('{library}').look_up()")
+    assert crash["culprit"]["function"] == "look_up"
+    assert "Python's frames" in [gap["what"] for gap in crash["gaps"]]
+
+
+def test_extension_is_not_blamed_for_the_script_that_it_ran(caught):
+    crash = caught("/usr/bin/python3", "-Ic",
+                   "import ctypes, os; ctypes.CFUNCTYPE(None)(lambda: os.abort())()")
+    assert "python3" in crash["culprit"]["module"]
+
+
+def test_uncaught_javascript_error_is_no_trap(caught):
+    crash = caught("node", "--abort-on-uncaught-exception", "-e", "setTimeout(() => null.size)")
+    assert crash["cause"]["summary"] == "uncaught JavaScript TypeError"
+    assert "reading 'size'" in crash["message"]
+
+
+def test_headline_names_the_caller_of_a_library_without_lines(pulsar):
+    library = compile_victim("int peek(int *p) { return *p; }", name="peek.so",
+                             flags=["-shared", "-fPIC"])
+    program = compile_victim("int peek(int *); int main(void) { return peek(0); }",
+                             flags=["-g", str(library)])
+    said = pulsar("catch", program, check=False).stderr
+    assert "in peek (peek.so), reached from main, victim.c:1\n" in said
+
+
+def test_core_alone_says_that_last_words_are_missing(pulsar):
+    core = dump_core(victim(), "abort", "no settings")
+    gaps = pulsar("report", "--core", core).json()["crash"]["gaps"]
+    assert "pulsar catch" in {gap["what"]: gap["remedy"] for gap in gaps}["last words"]
 
 
 @pytest.mark.parametrize("flags, scene", [([], "deadlock"), (["-ldflags=-s -w"], "nil")])

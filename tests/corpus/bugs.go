@@ -1,7 +1,12 @@
 // A seeded bug in Go; see bugs.c.
 package main
 
-import "os"
+import (
+	"os"
+	"regexp"
+	"runtime/debug"
+	"unsafe"
+)
 
 //go:noinline
 func count(seen map[string]int, word string) {
@@ -15,6 +20,8 @@ func (s *shelf) size() int {
 	return s.depth // BUG nil
 }
 
+func dive(depth int) int { return dive(depth+1) + 1 } // BUG deep
+
 func main() {
 	for i := 0; i < 100; i++ {
 		go func() { select {} }()
@@ -23,6 +30,13 @@ func main() {
 	switch os.Args[len(os.Args)-1] {
 	case "nil":
 		println((*shelf)(nil).size())
+	case "library":
+		regexp.MustCompile("(") // BUG library
+	case "wild":
+		*(*int)(unsafe.Pointer(uintptr(0xdead00000))) = 1 // BUG wild
+	case "deep":
+		debug.SetMaxStack(1 << 20)
+		dive(0)
 	case "deadlock":
 		<-make(chan int)
 	}

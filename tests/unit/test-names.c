@@ -1,6 +1,7 @@
 #include <glib.h>
 
 #include "report/unwind/elf/names.h"
+#include "report/unwind/plumbing.h"
 
 static void assert_reads(const char *symbol, const char *expected)
 {
@@ -41,6 +42,22 @@ static void test_compiler_suffixes_go(void)
     assert_reads("_Znot_mangled", "_Znot_mangled");
 }
 
+static void test_plumbing_is_known_by_its_mangled_name(void)
+{
+    g_assert_true(plumbing_holds("app", "_ZN4core9panicking9panic_fmt17h0123456789abcdefE"));
+    g_assert_true(plumbing_holds("app", "_RNvNtCs4St9_3std9panicking15panic_with_hook"));
+    g_assert_true(plumbing_holds("app", "_RNvCs1Y7_7___rustc17rust_begin_unwind"));
+    g_assert_true(plumbing_holds("app", "_ZNKSt6vectorIiSaIiEE2atEm"));
+    g_assert_true(plumbing_holds("node", "_ZN4node5AbortEv"));
+    g_assert_true(plumbing_holds("app", "runtime.raise.abi0"));
+    g_assert_true(plumbing_holds("libc.so.6", NULL));
+
+    g_assert_false(plumbing_holds("app", "_RNvCs4St9_5tiles5evict"));
+    g_assert_false(plumbing_holds("app", "_Z5evictSt6vectorIiSaIiEE"));
+    g_assert_false(plumbing_holds("app", "_ZN99999999999999999999999stdio"));
+    g_assert_false(plumbing_holds("app", NULL));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -48,5 +65,6 @@ int main(int argc, char **argv)
     g_test_add_func("/names/choices", test_chosen_arguments_stay);
     g_test_add_func("/names/operators", test_operators_are_no_brackets);
     g_test_add_func("/names/suffixes", test_compiler_suffixes_go);
+    g_test_add_func("/names/plumbing", test_plumbing_is_known_by_its_mangled_name);
     return g_test_run();
 }

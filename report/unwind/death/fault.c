@@ -5,6 +5,7 @@
 
 #include "report/unwind/death/caught.h"
 #include "report/unwind/death/instruction.h"
+#include "report/unwind/death/pointer.h"
 #include "report/unwind/gaps.h"
 
 #define CODE_SECCOMP 1 /* SYS_SECCOMP, which glibc 2.36 lacks */
@@ -123,7 +124,10 @@ static void describe_fault(Modules *modules, const Trace *trace, const Signal *s
 
     uint64_t base = instruction.has_address && instruction.base >= 0
                         ? registers->values[instruction.base]
-                        : registers->pc;
+                        : signal->address;
+    const char *origin = pointer_origin(modules->process, base);
+    if (origin)
+        json_set_text(fault, "origin", origin);
     const uint64_t addresses[] = {signal->address, registers->pc, registers->values[arch->sp], base,
                                   instruction.has_address ? instruction.address : registers->pc};
     json_object_set_new(evidence, "mappings",

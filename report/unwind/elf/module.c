@@ -1,7 +1,5 @@
 #include "report/unwind/elf/module.h"
 
-#include <fnmatch.h>
-
 #include "report/unwind/elf/debug-info.h"
 #include "report/unwind/elf/locate.h"
 
@@ -35,12 +33,6 @@ void modules_free(Modules *modules)
     g_ptr_array_unref(modules->opened);
     json_decref(modules->wanted);
     g_free(modules);
-}
-
-const char *path_file_name(const char *path)
-{
-    const char *slash = path ? strrchr(path, '/') : NULL;
-    return slash ? slash + 1 : path;
 }
 
 /* In a small file made by lld several segments start on the first page. */
@@ -206,14 +198,6 @@ ElfFile *modules_download(Modules *modules, const char *kind, const char *build_
     if (!path)
         json_set_bool(modules->wanted, key, true);
     return elf_file_open_build(json_string_value(path), build_id);
-}
-
-bool name_is_any(const char *name, const char *const *patterns)
-{
-    for (; name && *patterns; patterns++)
-        if ((**patterns == *name || **patterns == '*') && fnmatch(*patterns, name, 0) == 0)
-            return true;
-    return false;
 }
 
 bool module_is_installed(const Module *module)

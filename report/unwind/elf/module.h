@@ -6,6 +6,7 @@
 #include <elfutils/libdw.h>
 
 #include "report/unwind/elf/elf-file.h"
+#include "report/unwind/plumbing.h"
 #include "report/unwind/process/process.h"
 
 typedef struct {
@@ -62,12 +63,6 @@ ElfFile *modules_download(Modules *modules, const char *kind, const char *build_
 
 /* Whether it is the system's, not one that the user built or unpacked. */
 bool module_is_installed(const Module *module);
-
-/* The last part of @path; NULL for NULL. */
-const char *path_file_name(const char *path);
-
-/* Whether @name, which may be NULL, fits one of the NULL-terminated shell @patterns. */
-bool name_is_any(const char *name, const char *const *patterns);
 
 /* {name, path, file, deleted, build_id, package, version} */
 json_t *module_describe(Module *module);

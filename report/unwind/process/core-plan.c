@@ -11,6 +11,7 @@
 #define WHOLE_STACK (8 * MIB + 256 * KIB)
 #define TAILS_BUDGET (8 * MIB)
 #define THREADS_BUDGET (12 * MIB)
+#define GO_HEAP_STEP (4 * MIB)
 #define RED_ZONE 128
 #define CANDIDATE_LIMIT 128
 #define GLIB_MARK "ERROR:" /* "[DOMAIN:]ERROR:FILE:LINE:...", anywhere on the heap */
@@ -124,6 +125,19 @@ void core_plan_blindly(Core *core)
     reader_watch(core->reader, watch_for_messages, core);
 }
 
+/* Go raises its signals without libc. The first goroutines and their stacks are at the start of
+ * its heap, which is known by its round size and address. */
+static void plan_for_go(Core *core)
+{
+    for (size_t i = 0; i < core->segments->len; i++) {
+        const Segment *segment = segment_at(core, i);
+        if (segment->flags & PF_W && (segment->address | segment->size) % GO_HEAP_STEP == 0) {
+            want(core, segment->address, 2 * GO_HEAP_STEP);
+            return;
+        }
+    }
+}
+
 /* The variables that point to last words, and the tables that give an exception's type. */
 static void plan_for_abort(Core *core, const Process *process)
 {
@@ -145,6 +159,9 @@ static void plan_for_abort(Core *core, const Process *process)
         if (mapping->permissions[1] == 'w')
             want(core, mapping->end, 16 * PAGE);
     }
+    if (program &&
+        program == mappings_find(process->mappings, process_thread(process, 0)->registers.pc))
+        plan_for_go(core);
     uint64_t tls = process_thread(process, 0)->tls;
     want_below(core, tls, THREAD_LOCAL_REACH);
     want(core, tls, THREAD_LOCAL_REACH);

@@ -1,61 +1,9 @@
 #include "report/unwind/stack/fold.h"
 
+#include <signal.h>
+
 #define HOOK_DEPTH 16
-
-#define PATTERNS(name, ...) static const char *const name[] = {__VA_ARGS__, NULL}
-
-PATTERNS(runtime_modules, "libc.so*", "libc-*.so", "libpthread*", "ld-*.so*", "libstdc++.so*",
-         "libc++.so*", "libc++abi.so*", "libgcc_s.so*", "libunwind.so*", "libasan.so*",
-         "libubsan.so*", "libtsan.so*");
-PATTERNS(helper_modules, "libglib-2.0.so*", "libgobject-2.0.so*", "libm.so*", "libffi.so*",
-         "libQt?Core.so*", "?vdso?");
-/* libc's, for where it is linked in: reserved names, and what is most often given a bad pointer. */
-PATTERNS(libc_functions, "__*", "_IO_*", "_int_*", "malloc", "malloc_consolidate", "calloc",
-         "realloc", "free", "unlink_chunk", "munmap_chunk", "sysmalloc", "printf", "[fs]printf",
-         "snprintf", "v*printf", "puts", "fput[cs]", "fget[cs]", "fread", "fwrite", "fflush",
-         "fclose", "strdup", "strtok*", "strto[dl]", "atoi", "pthread_*", "operator new*",
-         "operator delete*");
-PATTERNS(library_sources, "/usr/include/*", "/usr/lib/gcc/*", "/usr/lib/llvm*", "/rustc/*",
-         "*/rustlib/src/*", "/usr/src/rustc-*");
-PATTERNS(library_functions, "runtime.*", "runtime/*", "internal/*", "sync.*", "reflect.*", "std::*",
-         "core::*", "alloc::*", "__gnu_cxx::*", "*__interceptor_*", "__asan_*");
-
-PATTERNS(abort_functions, "abort", "raise", "gsignal", "kill", "tgkill", "*pthread_kill*",
-         "__assert*", "__libc_assert_fail", "__libc_message*", "__libc_fatal", "malloc_printerr",
-         "__malloc_assert", "__fortify_fail", "__chk_fail", "__stack_chk_fail*", "std::terminate*",
-         "__cxa_throw", "__cxa_rethrow", "__cxa_call_*", "__cxa_*_virtual", "__cxxabiv1::__term*",
-         "__gnu_cxx::__verbose_terminate*", "__clang_call_terminate", "__gxx_personality*",
-         "_Unwind_*", "std::__throw_*", "std::__glibcxx_assert_fail*", "std::rethrow_exception*",
-         "g_assertion_message*", "g_abort", "_g_log_abort", "g_log", "g_logv", "g_log_structured*",
-         "g_log_default_handler", "g_log_writer_default", "qAbort*", "qt_assert*",
-         "qt_message_fatal*", "QMessageLogger::fatal*", "log_assert_failed*", "__sanitizer::*",
-         "__asan::*", "__asan_report_*", "__ubsan*", "node::Abort*", "node::OOMErrorHandler*",
-         "v8::base::OS::Abort*", "v8::Utils::ReportOOMFailure*", "*::FatalProcessOutOfMemory*",
-         "os::abort*", "VMError::report_and_die*", "report_vm_*", "report_fatal*", "fatal_error*",
-         "_Py_FatalError*", "Py_FatalError", "__???v[sdt]i[23]");
-PATTERNS(panic_functions, "*rust_panic*", "*rust_begin_unwind", "*__rust_start_panic*",
-         "*__rust_abort", "*__rust_end_short_backtrace*", "*abort_internal", "panic_abort::*",
-         "std::panicking::*panic*", "core::panicking::*", "core::*::unwrap_failed",
-         "core::*::expect_failed", "core::slice::index::*_fail*", "core::str::slice_error_fail*",
-         "core::cell::panic_*", "std::process::abort", "std::alloc::rust_oom*", "*__rg_oom",
-         "*__rust_alloc_error_handler", "alloc::alloc::handle_alloc_error*",
-         "alloc::raw_vec::handle_error", "runtime.raise*", "runtime.dieFromSignal", "runtime.crash",
-         "runtime.fatal*", "runtime.throw", "runtime.*anic*");
-
-/* These call a function of the program's once the crash is certain. */
-PATTERNS(hook_callers, "std::terminate*", "__cxxabiv1::__terminate*", "*panic_with_hook*");
-
-PATTERNS(start_functions, "_start", "__libc_start_*", "start_thread", "clone", "clone3", "__clone*",
-         "thread_start", "g_thread_proxy", "execute_native_thread_routine", "__start_context",
-         "*asan_thread_start*", "__asan::AsanThread::ThreadStart*", "runtime.goexit",
-         "runtime.main");
-/* Start-up code that is compiled with the program, and may have the program's inlined into it. */
-PATTERNS(start_templates, "std::thread::_*", "std::__invoke*", "*__rust_begin_short_backtrace*",
-         "core::ops::function::FnOnce::call_once*", "<fn() as *>::call_once");
-PATTERNS(wait_functions, "__futex_*wait*", "futex_wait*", "__lll_lock_wait*",
-         "__new_sem_wait_slow*", "__pthread_cond_wait_common", "__pthread_clockjoin_ex",
-         "*syscall_cancel*", "runtime.futex*", "runtime.notetsleep_internal");
-PATTERNS(rust_entries, "*__rust_begin_short_backtrace*");
+#define RUST_MARK "RUST_BACKTRACE"
 
 static Row *row_at(GArray *rows, size_t index)
 {
@@ -71,6 +19,11 @@ static void fold_range(GArray *rows, size_t from, size_t to, const char *kind)
 bool fold_is_runtime(const Row *row)
 {
     return name_is_any(row->module_name, runtime_modules);
+}
+
+bool fold_is_interpreter(const Row *row)
+{
+    return name_is_any(row->module_name, interpreter_modules);
 }
 
 bool fold_is_static(const Row *row)
@@ -113,11 +66,13 @@ static size_t find_plumbing(GArray *rows, size_t from, bool *panic)
         bool panics = name_is_any(row->symbol, panic_functions);
         bool runtime = fold_is_runtime(row);
         *panic |= panics;
+        bool passable = runtime || name_is_any(row->module_name, helper_modules) ||
+                        (end > from && fold_is_interpreter(row));
         /* What called abort() from inside libc, such as free(), goes with it. */
         if (panics || name_is_any(row->symbol, abort_functions) ||
-            (runtime && end == i && i > from))
+            (runtime && end == i && i > from && !row->interrupted))
             end = i + 1;
-        else if (row->symbol || !(runtime || name_is_any(row->module_name, helper_modules)))
+        else if (row->symbol ? !g_str_has_prefix(row->symbol, "runtime.systemstack") : !passable)
             break;
     }
     return end;
@@ -159,6 +114,29 @@ void fold_rows(GArray *rows, const Trace *trace, size_t blamed, bool faulted)
         row_at(rows, end)->folded = NULL;
 }
 
+static bool holds_rust(const Module *module)
+{
+    const Elf_Data *constants = elf_file_section(module->file, ".rodata");
+    return constants && constants->d_buf &&
+           memmem(constants->d_buf, constants->d_size, RUST_MARK, strlen(RUST_MARK));
+}
+
+bool fold_missed_plumbing(GArray *rows, const Trace *trace)
+{
+    size_t index = 0;
+    while (index < rows->len && g_strcmp0(row_at(rows, index)->folded, "abort") == 0)
+        index++;
+    const Row *row = index < rows->len ? row_at(rows, index) : NULL;
+    if (!row || !row->module || row->symbol || row->folded || fold_is_runtime(row))
+        return false;
+
+    Modules *modules = row->module->modules;
+    bool aborted = process_signalled_itself(modules->process);
+    if (aborted && index == 0 && modules_follows_syscall(modules, trace_frame(trace, 0)->pc))
+        return true;
+    return (aborted || modules->process->signal.number == SIGILL) && holds_rust(row->module);
+}
+
 void fold_waiting(GArray *rows)
 {
     size_t end = 0;
@@ -178,6 +156,6 @@ bool fold_is_bystander(const Row *row, const char *function, const char *file)
 {
     return !row->module_name || fold_is_runtime(row) ||
            name_is_any(row->module_name, helper_modules) || name_is_any(file, library_sources) ||
-           name_is_any(function, library_functions) ||
+           name_is_any(function, library_functions) || name_is_any(function, go_packages) ||
            (!file && name_is_any(function, libc_functions) && fold_is_static(row));
 }

@@ -15,6 +15,7 @@ typedef struct {
     Module *module;
     const char *module_name; /* the journal may know it where there is no module */
     char *symbol;
+    bool interrupted; /* by a signal, rather than in a call */
     const char *folded;
 } Row;
 

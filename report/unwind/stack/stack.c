@@ -18,6 +18,7 @@ typedef enum {
     RANK_NONE,
     RANK_GENERATED,
     RANK_BYSTANDER,
+    RANK_INTERPRETER,
     RANK_LINKED_IN,
     RANK_SUSPECT,
     RANK_RUNAWAY,
@@ -46,6 +47,7 @@ static const json_t *recorded_frame(const Builder *builder, const Row *row)
 static void name_row(Builder *builder, Row *row)
 {
     const Frame *frame = trace_frame(builder->trace, row->index);
+    row->interrupted = frame->exact;
     row->module = modules_find(builder->modules, frame_address(frame));
     row->symbol = frame->signal_return ? NULL : symbols_function(row->module, frame_address(frame));
     /* makecontext() leaves a return address that no call precedes. */
@@ -114,6 +116,8 @@ static Rank rank_frame(const Builder *builder, const Row *row, const json_t *fra
         return RANK_GENERATED;
     if (fold_is_bystander(row, json_get_text(frame, "function"), file))
         return RANK_BYSTANDER;
+    if (fold_is_interpreter(row) && !runaway)
+        return RANK_INTERPRETER;
     /* Where the libraries are linked in, having lines is what sets the program's code apart. */
     if (!file && fold_is_static(row))
         return runaway ? RANK_SUSPECT : RANK_LINKED_IN;
@@ -127,6 +131,9 @@ static void consider_culprit(Builder *builder, const Row *row, json_t *frame, bo
         builder->culprit = frame;
         builder->culprit_rank = rank;
     }
+    /* An extension answers for its calls to the interpreter, but not for a script that it ran. */
+    if (builder->culprit_rank == RANK_INTERPRETER && name_is_any(row->symbol, interpreter_loops))
+        builder->culprit_rank = RANK_SUSPECT;
 }
 
 /* The DWARF of the system's libraries takes longer to unpack than all the rest of a report. They
@@ -270,20 +277,11 @@ static void add_gaps(const Builder *builder, json_t *gaps)
         gaps_add_stack_end(gaps, builder->modules, builder->trace, row->folded != NULL);
 }
 
-/* A stripped static program dies in its own copy of raise(), some unknown way below the bug. */
-static bool hides_plumbing(const Builder *builder)
-{
-    const Row *top = builder->rows->len ? &g_array_index(builder->rows, Row, 0) : NULL;
-    return top && top->module && !top->symbol && !top->folded && !fold_is_runtime(top) &&
-           process_signalled_itself(builder->modules->process) &&
-           modules_follows_syscall(builder->modules, trace_frame(builder->trace, 0)->pc);
-}
-
 json_t *stack_of_crash(Modules *modules, const Trace *trace, size_t blamed, json_t *gaps)
 {
     Builder builder = {modules, trace, .crashed = true};
     build(&builder, blamed);
-    if (builder.culprit && !hides_plumbing(&builder))
+    if (builder.culprit && !fold_missed_plumbing(builder.rows, trace))
         json_set_bool(builder.culprit, "culprit", true);
     add_gaps(&builder, gaps);
     g_array_unref(builder.rows);

@@ -7,6 +7,7 @@
 #include "report/unwind/elf/symbols.h"
 #include "report/unwind/process/bytes.h"
 #include "report/unwind/stack/expression.h"
+#include "report/unwind/stack/goroutine.h"
 
 #define RULE_LIMIT 16384
 #define RECENT_RULES 61
@@ -25,6 +26,7 @@ typedef struct {
     uint64_t address;
     Dwarf_Frame *frame; /* NULL without call frame information */
     bool signal_return, outermost;
+    bool switched; /* from a goroutine's stack to this one */
     bool injected; /* no call led here: its return address is the instruction it interrupted */
     Dwarf_Op *cfa;
     size_t cfa_count;
@@ -118,13 +120,12 @@ static bool read_rule(Rule *rule, const Arch *arch)
 /* Go's runtime switches stacks and forges calls, and its frame information says neither. */
 static void amend_for_go(Rule *rule, Module *module)
 {
-    static const char *const switches[] = {"runtime.mcall", "runtime.morestack",
-                                           "runtime.systemstack", NULL};
     static const char *const forged[] = {"runtime.sigpanic", "runtime.asyncPreempt", NULL};
     if (!elf_file_section(module->file, ".go.buildinfo"))
         return;
     g_autofree char *function = symbols_function(module, rule->address);
-    rule->outermost |= name_is_any(function, switches);
+    rule->switched = name_is_any(function, stack_switches);
+    rule->outermost |= g_strcmp0(function, "runtime.mcall") == 0;
     rule->injected = name_is_any(function, forged);
 }
 
@@ -267,6 +268,8 @@ Step stepper_step(Stepper *stepper, Registers *registers, bool exact)
     const Rule *rule = find_rule(stepper, registers->pc, exact);
     if (rule->signal_return)
         return step_out_of_signal(stepper->process, registers);
+    if (rule->switched)
+        return goroutine_resume(stepper->process, registers) ? STEP_INJECTED : STEP_END;
     if (rule->frame) {
         Step step = rule->outermost ? STEP_END : step_by_rule(stepper->process, rule, registers);
         return step == STEP_CALLER && rule->injected ? STEP_INJECTED : step;

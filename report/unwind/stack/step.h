@@ -12,7 +12,7 @@ typedef enum {
     STEP_CALLER,
     STEP_GUESSED,  /* by the frame pointer, for want of call frame information */
     STEP_SIGNAL,   /* out of a signal frame, to the code that was interrupted */
-    STEP_INJECTED, /* to code that was interrupted by a forged call */
+    STEP_INJECTED, /* to code that was interrupted by a forged call, or a switch of stacks */
     STEP_END,      /* this is the outermost frame */
     STEP_LOST,
 } Step;

@@ -81,8 +81,10 @@ GArray *tail_call_find(const Trace *trace, const Row *caller, const Row *callee,
     Module *module = caller->module;
     const Frame *frame = trace_frame(trace, caller->index);
     uint64_t target = frame->exact ? 0 : call_target(module->modules, frame->pc);
-    if (!target || callee->index + 1 != caller->index ||
-        modules_find(module->modules, target) != module)
+    /* What Go calls a goroutine's last frame is a stand-in for the function that switched stacks.
+     */
+    if (!target || g_strcmp0(callee->symbol, "runtime.systemstack_switch") == 0 ||
+        callee->index + 1 != caller->index || modules_find(module->modules, target) != module)
         return NULL;
 
     /* Bytes may only look like a call, but then they do not lead to the start of a function. */

@@ -122,7 +122,7 @@ def test_button_for_the_local_model_is_no_consent_for_a_remote_one(bed, session)
 
 def test_click_on_another_programs_notification_is_no_consent(bed, session):
     session.crash("tiles")
-    session.titles(1)
+    session.wait_for_ledger("=notified")
     session.desktop.stop_dunst()
     session.desktop.start_dunst()
     other = bed.spawn("notify-send", "-t", 0, "-A", "ask=Ask", "Mail", env={"G_DEBUG": None},
@@ -200,6 +200,7 @@ def test_settings_apply_though_the_manager_has_other_folders_than_the_shell(bed,
     listed = bed.pulsar("doctor", "crashes", env=shell).stdout
     assert "notified" in listed and "on the ignore list" in listed
 
+    wait_for(lambda: session.displayed() == 0, "the notification to close")
     session.crash("tiles")
     session.titles(2)
     session.desktop.click("Ignore")

@@ -162,7 +162,7 @@ def test_installed_server_is_never_started(bed):
 
 def test_server_that_dies_before_showing_does_not_use_up_the_notification(bed, session):
     session.crash("first")
-    session.titles(1)
+    session.wait_for_ledger("=notified")
     bed.run("kill", "-STOP", bed.run("pgrep", "-x", "dunst").stdout.strip())
     session.crash("second")
     time.sleep(0.5)

@@ -128,7 +128,7 @@ class Bed:
         # nsenter stops when its command does, and the bed cannot end until that is reaped.
         for child in self._children:
             child.send_signal(SIGCONT)
-        self._keeper.communicate()
+        self._keeper.communicate(timeout=TIMEOUT)
         for child in self._children:
             child.kill()
             child.communicate()

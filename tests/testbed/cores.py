@@ -6,21 +6,29 @@ import json
 import os
 import select
 import shutil
+import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from .places import scratch
-from .process import PATH, Environment, Word, merge, words
+from .process import PATH, Environment, Word, merge, run, words
 
 CRASH_TIMEOUT = 180
+
+
+@functools.cache
+def core_limit_can_rise() -> bool:
+    """sudo sets the hard limit to 0, and in most containers not even root can raise it again."""
+    return run("prlimit", "--core=unlimited", "true", check=False).returncode == 0
 
 
 def kernel_writes_cores() -> bool:
     """False where core_pattern sends them elsewhere, or PULSAR_GCORE asks to act as if it did."""
     pattern = Path("/proc/sys/kernel/core_pattern").read_text().strip()
-    return pattern in ("core", "core.%p") and not os.environ.get("PULSAR_GCORE")
+    return (pattern in ("core", "core.%p") and core_limit_can_rise()
+            and not os.environ.get("PULSAR_GCORE"))
 
 
 @functools.cache
@@ -60,7 +68,10 @@ def held_crash(argv: Sequence[Word], *, core: Path | None, env: Environment, cwd
                 meanwhile(pid)
             yield pid, answer()
         except BaseException:
-            process.kill()
+            # nsenter must live to reap its child, or the bed waits for an init that may never.
+            children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+            for holder_pid in children.read_text().split() if enter else [str(process.pid)]:
+                os.kill(int(holder_pid), signal.SIGKILL)
             raise
 
 

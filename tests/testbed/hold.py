@@ -4,6 +4,7 @@ This is a program of its own, started by cores.py with a JSON request. It prints
 "SIGNAL" (0 if there was no crash), and lets go when its standard input closes.
 """
 
+import contextlib
 import ctypes
 import json
 import os
@@ -32,7 +33,8 @@ def become_victim(request: dict[str, Any], gate: int) -> None:
         libc.signal(ignored_by_python, None)
     # A limit of 1 keeps a core away from the host's own handler.
     limit = 1 if request["gcore"] else resource.RLIM_INFINITY if request["core"] else 0
-    resource.setrlimit(resource.RLIMIT_CORE, (limit, limit))
+    with contextlib.suppress(ValueError):  # held at 0, where gdb writes the core anyway
+        resource.setrlimit(resource.RLIMIT_CORE, (limit, limit))
     if request["user"]:
         name, uid = request["user"]
         os.initgroups(name, uid)

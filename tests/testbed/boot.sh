@@ -55,7 +55,19 @@ chmod 2755 /var/log/journal
 # The flag that `journalctl --flush` would leave: the journal is on disk from the first entry.
 mkdir -p /run/systemd/journal
 : >/run/systemd/journal/flushed
-/usr/lib/systemd/systemd-journald &
+# As its socket unit would. Left to itself, journald asks for credentials only after accepting, and
+# a line written just then has no PID.
+/usr/bin/python3 -ISc '
+import os, _socket as socket
+stream, path = socket.socket(socket.AF_UNIX), "/run/systemd/journal/stdout"
+stream.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+stream.bind(path)
+os.chmod(path, 0o666)
+stream.listen(4096)
+os.dup2(stream.fileno(), 3)
+os.set_inheritable(3, True)
+journald = "/usr/lib/systemd/systemd-journald"
+os.execve(journald, [journald], {"LISTEN_FDS": "1", "LISTEN_PID": str(os.getpid())})' &
 journald=$!
 
 # Like its unit, the handler cannot see /home. Each finished crash adds a byte to "handled".

@@ -155,5 +155,7 @@ char *package_debug_remedy(const json_t *package)
         return g_strdup_printf("install %s-debug", layout_text(package, "source"));
     if (manager == &rpm_manager)
         return g_strdup_printf("install %s-debuginfo", name);
+    if (g_str_has_prefix(layout_text(package, "source"), "python3."))
+        return g_strdup_printf("install %s-dbg", layout_text(package, "source"));
     return g_strdup_printf("install %s-%s", name, g_str_equal(name, "libc6") ? "dbg" : "dbgsym");
 }

@@ -30,7 +30,8 @@ def test_button_opens_a_terminal_with_the_agent(session):
     bed, gnome = session.bed, session.desktop
     gnome.start_shell()
     program = compile_victim(SOURCE / "demo/tiles.c", "tiles", "clang",
-                             ["-g", "-O1", f"-fdebug-compilation-dir={TESTER.home}/src"])
+                             ["-g", "-O1", "-D_GNU_SOURCE",
+                              f"-fdebug-compilation-dir={TESTER.home}/src"])
     crash = bed.crash(bed.write(f"{TESTER.home}/src/tiles", program), "--token",
                       "made-up-7Hq2vXk9", env={"G_DEBUG": None, "G_SLICE": None})
     gnome.expand_banner()

@@ -11,7 +11,7 @@ DUMPING = {signal.SIGQUIT, signal.SIGILL, signal.SIGTRAP, signal.SIGABRT, signal
 
 
 def is_fatal(pid: int, number: int) -> bool:
-    with open(f"/proc/{pid}/status") as status:
+    with open(f"/proc/{pid}/status", errors="replace") as status:
         masks = [int(line.split()[1], 16) for line in status if line[:6] in ("SigCgt", "SigIgn")]
     return number in DUMPING and not any(mask >> (number - 1) & 1 for mask in masks)
 

@@ -32,8 +32,26 @@ void transcript_clear(Transcript *transcript)
     *transcript = (Transcript){0};
 }
 
+/* On a terminal programs colour their words, which would hide them from every pattern. */
+static void drop_colours(GString *text)
+{
+    size_t kept = 0;
+    for (const char *at = text->str; *at; at++) {
+        const char *end =
+            g_str_has_prefix(at, "\033[") ? at + 2 + strspn(at + 2, "0123456789;") : at;
+        if (end > at && *end == 'm')
+            at = end;
+        else
+            text->str[kept++] = *at;
+    }
+    g_string_truncate(text, kept);
+}
+
 static void add_line(json_t *lines, GString *text, int64_t written, int64_t time)
 {
+    drop_colours(text);
+    if (text->len == 0)
+        return;
     g_autoptr(json_t) message = json_stringn_nocheck(text->str, text->len);
     g_string_truncate(text, 0);
     json_t *previous = json_array_get(lines, json_array_size(lines) - 1);

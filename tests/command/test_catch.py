@@ -175,6 +175,16 @@ def test_panic_of_a_descendants_thread_on_a_terminal_has_its_words(on_terminal):
     assert re.search(r"^Last words.*\n(\|.*\n)?\|.*no disk", said, re.MULTILINE)
 
 
+def test_coloured_last_words_are_understood(on_terminal):
+    program = compile_victim("""#include <stdlib.h>
+        int main(void) { char *p = malloc(9); free(p); return *p; }""",
+                             flags=["-g", "-w", "-fsanitize=address"])
+    said, _ = on_terminal("env", "ASAN_OPTIONS=abort_on_error=1:symbolize=0", program)
+    output, _, report = said.partition("victim crashed: ")
+    assert "\x1b[31m" in output and "x1b" not in report
+    assert report.startswith("heap-use-after-free")
+
+
 def test_busy_program_on_a_terminal_is_let_alone_and_the_report_says_so(on_terminal):
     program = compile_victim("""
         #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 import pytest
 
+from needs import needs_core_limit
 from testbed import ROOT, TESTER, Desktop, layers
 from testbed.bed import HANDLER
 from testbed.session import NO_LEAK_CHECK, PATH_UNIT, SERVICE, Session
@@ -52,6 +53,7 @@ def test_machine_that_stores_no_cores_is_watched_from_login(bed, storage):
     assert not list(bed.path("/var/lib/systemd/coredump").iterdir())
 
 
+@needs_core_limit
 def test_desktop_whose_programs_may_leave_no_core_is_watched_from_login(bed):
     """The shell has no limit here, as after `ulimit -c unlimited` in its start-up files."""
     bed.write(f"{TESTER.home}/.config/systemd/user.conf", "[Manager]\nDefaultLimitCORE=0\n")

@@ -5,6 +5,7 @@ import os
 import shutil
 
 import pytest
+from needs import needs_kernel_core
 
 from testbed import compile_victim, dump_core, run
 from unwinding import FAULT_STACK, gaps, marked, names, scenes, shown
@@ -65,6 +66,10 @@ def test_division_names_its_divisor(crash_of, scene):
     crash = crash_of(scenes(), scene)
     assert shown(crash)[0] == marked("divide")
     assert crash["cause"]["summary"] == "integer division by zero"
+
+
+def test_handled_division_is_found_in_a_core_with_no_signal_mask(from_core):
+    assert shown(from_core(scenes(), "divide-handled", gcore=True))[0] == marked("divide")
 
 
 def test_handler_of_a_timer_is_itself_to_blame(crash_of):
@@ -287,6 +292,7 @@ def test_stack_of_a_coroutine_ends_at_its_start(from_core):
     assert names(crash) == ["work"] and not crash["gaps"]
 
 
+@needs_kernel_core
 def test_sanitizer_linked_into_the_program_is_not_blamed(from_core):
     victim = compile_victim("#include <stdlib.h>\n#include <string.h>\nchar *volatile p;\n"
                             "int main(int n, char **all) { strcpy(p = malloc(3), all[0]); }",

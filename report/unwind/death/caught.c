@@ -56,7 +56,11 @@ static Signal infer(Modules *modules, const Registers *registers, uint64_t likel
     }
     if (!signal.number && g_str_equal(access, "call") && process->arch->link < 0)
         signal = refusal(process, registers->values[process->arch->sp] - 8, 'w');
-    if (!signal.number && likely & bit_of(SIGFPE) && g_str_equal(access, "divide"))
+    /* gdb's cores lack the signal mask, but a division by zero needs no other witness. */
+    int64_t divisor = 0;
+    if (!signal.number && g_str_equal(access, "divide") &&
+        (likely & bit_of(SIGFPE) ||
+         (instruction_divisor(&instruction, modules->process, registers, &divisor) && !divisor)))
         signal = fault_at(SIGFPE, FPE_INTDIV, registers->pc);
     if (!signal.number && g_str_equal(access, "trap"))
         signal = fault_at(process->arch->link < 0 ? SIGILL : SIGTRAP, 1, registers->pc);

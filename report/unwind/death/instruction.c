@@ -230,6 +230,21 @@ bool instruction_decode_call(Modules *modules, const Registers *registers, Instr
     return false;
 }
 
+bool instruction_divisor(const Instruction *instruction, Process *process,
+                         const Registers *registers, int64_t *divisor)
+{
+    size_t size = MIN(instruction->operand_size, 8);
+    uint64_t bits = 0;
+    if (size == 0 ||
+        !(instruction->divisor >= 0 ? registers_get(registers, instruction->divisor, &bits)
+                                    : instruction->has_address &&
+                                          process_read(process, instruction->address, &bits, size)))
+        return false;
+    unsigned spare = 64 - 8 * size;
+    *divisor = (int64_t)(bits << spare) >> spare;
+    return true;
+}
+
 static void set_register(json_t *object, const char *key, const Arch *arch, int number)
 {
     if (number >= 0)
@@ -250,14 +265,8 @@ json_t *instruction_describe(const Instruction *instruction, Process *process,
     if (instruction->has_address)
         json_set_int(description, "address", (int64_t)instruction->address);
 
-    size_t size = MIN(instruction->operand_size, 8);
-    uint64_t divisor = 0;
-    if (size > 0 && (instruction->divisor >= 0
-                         ? registers_get(registers, instruction->divisor, &divisor)
-                         : instruction->has_address &&
-                               process_read(process, instruction->address, &divisor, size))) {
-        unsigned spare = 64 - 8 * size;
-        json_set_int(description, "divisor_value", (int64_t)(divisor << spare) >> spare);
-    }
+    int64_t divisor = 0;
+    if (instruction_divisor(instruction, process, registers, &divisor))
+        json_set_int(description, "divisor_value", divisor);
     return description;
 }

@@ -28,5 +28,9 @@ bool instruction_is_vector_comparison(Modules *modules, uint64_t pc);
 /* The indirect call that has just led to @registers, if one did. */
 bool instruction_decode_call(Modules *modules, const Registers *registers, Instruction *call);
 
+/* What it divides by, if it divides and that can be read. */
+bool instruction_divisor(const Instruction *instruction, Process *process,
+                         const Registers *registers, int64_t *divisor);
+
 json_t *instruction_describe(const Instruction *instruction, Process *process,
                              const Registers *registers);

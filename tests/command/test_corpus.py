@@ -3,12 +3,14 @@
 import json
 
 import pytest
+from needs import needs_kernel_core
 
 from corpus.cases import CASES
 from corpus.debugger import disagreement, gdb_frames, place_of
 from schema import validate
 
-each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.label)
+# gdb cannot hold a process that seccomp kills, and takes minutes over a sanitizer's shadow memory.
+BEYOND_GDB = {"forbidden-call", "use-after-free"}
 
 
 def check(case, report):
@@ -22,7 +24,9 @@ def check(case, report):
         assert case.words in crash["message"]
 
 
-@each_case
+@pytest.mark.parametrize("case", [
+    pytest.param(case, id=case.label, marks=[needs_kernel_core] if case.name in BEYOND_GDB else [])
+    for case in CASES])
 def test_crash_from_the_journal_is_explained_and_agrees_with_gdb(module_bed, case):
     pid = case.crash(module_bed).pid
     report = module_bed.pulsar("report", "--crash", pid).json()
@@ -31,7 +35,7 @@ def test_crash_from_the_journal_is_explained_and_agrees_with_gdb(module_bed, cas
     assert not problem, problem
 
 
-@each_case
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.label)
 def test_caught_crash_is_explained(module_bed, case):
     variables = [f"{name}={value}" for name, value in case.env.items()]
     result = module_bed.pulsar("catch", "--json", "--", "env", *variables, *case.argv(),

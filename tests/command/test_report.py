@@ -157,6 +157,11 @@ def test_installed_program_names_its_package_and_how_to_get_symbols(module_bed):
     assert crash["package"] == {"name": "perl-base", "version": version}
     assert any("perl-base-dbgsym" in (gap["remedy"] or "") for gap in crash["gaps"])
 
+    python = module_bed.crash("/usr/bin/python3", "-Ic", "import ctypes; ctypes.py_object"
+                              ".from_address(8).value")
+    remedies = " ".join(gap["remedy"] or "" for gap in crash_of(module_bed, python.pid)["gaps"])
+    assert re.search(r"install python3\.\d+-dbg\b", remedies) and "dbgsym" not in remedies
+
 
 def test_upgrade_shortly_before_the_first_crash_is_named(bed):
     stamp = time.strftime("%F %T", time.gmtime(time.time() - 3600))

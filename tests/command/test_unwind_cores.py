@@ -7,15 +7,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from needs import needs_core_limit, needs_kernel_core
 
 from testbed import BUILD, ROOT, compile_victim, dump_core, layers, run
-from testbed.cores import kernel_writes_cores
 from unwinding import FAULT_STACK, gaps, linked_scenes, marked, names, scenes, shown
 
 PACKERS = {"zstd": ["zstd", "-q"], "lz4": ["lz4", "-qm"], "xz": ["xz", "-k0"]}
 SUFFIXES = {"zstd": ".zst", "lz4": ".lz4", "xz": ".xz"}
-needs_kernel_layout = pytest.mark.skipif(not kernel_writes_cores(),
-                                         reason="only the kernel puts the notes first")
 
 
 def pack(core, packer="zstd"):
@@ -64,7 +62,7 @@ def test_packed_core_is_read_alike_in_one_pass(pulsar, environment, tmp_path, ab
     assert 0 < bytes_read(log, packed.name) <= packed.stat().st_size + 16
 
 
-@needs_kernel_layout
+@needs_kernel_core
 @pytest.mark.parametrize("compiler, body, words", [
     ("g++", 'throw std::runtime_error("no room")', "no room"),
     ("gcc", "g_assert_not_reached()", "should not be reached"),
@@ -115,7 +113,7 @@ int main(int aborts) {
 }"""
 
 
-@needs_kernel_layout
+@needs_kernel_core
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the generated code is x86-64")
 @pytest.mark.parametrize("arguments, share", [([], 0.2), (["abort"], 1.01)], ids=["fault", "abort"])
 def test_frames_in_generated_code_and_the_vdso_cost_no_pass(bed, tmp_path, arguments, share):
@@ -136,7 +134,7 @@ def test_core_of_two_frames_is_read_whole(pulsar, tmp_path):
     assert shown(pulsar("report", "--core", tmp_path / "core").json()["crash"]) == FAULT_STACK
 
 
-@needs_kernel_layout
+@needs_kernel_core
 @pytest.mark.parametrize("program", [scenes, linked_scenes])
 def test_fault_in_a_large_core_is_explained_from_its_start(bed, tmp_path, program):
     pid = bed.crash(program(), "fault", 64, 3).pid
@@ -158,7 +156,7 @@ def report_in_64_mib(core, environment):
                timeout=300).json()["crash"]
 
 
-@needs_kernel_layout
+@needs_kernel_core
 def test_ten_gibibytes_fit_in_bounded_memory(environment):
     victim = compile_victim("""#include <assert.h>
         #include <sys/mman.h>
@@ -175,14 +173,14 @@ def test_ten_gibibytes_fit_in_bounded_memory(environment):
         assert shown(crash) == [("main", 7)] and "count == 42" in crash["message"]
 
 
-@needs_kernel_layout
+@needs_kernel_core
 def test_thousand_threads_fit_in_bounded_memory(environment):
     crash = report_in_64_mib(pack(dump_core(scenes(), "assert", 64, 1000)), environment)
     assert sum(group["count"] for group in crash["threads"] if "idle" in names(group)) == 1000
     assert "zero == 42" in crash["message"]
 
 
-@needs_kernel_layout
+@needs_kernel_core
 @pytest.mark.parametrize("packed", [False, True])
 def test_cut_core_gives_its_top_frame_and_says_why(pulsar, packed):
     core = dump_core(scenes(), "fault", 8)
@@ -221,6 +219,7 @@ def test_file_that_is_no_core_is_refused(pulsar, tmp_path, contents, complaint):
     assert (result.returncode, result.stdout) == (1, "") and complaint in result.stderr
 
 
+@needs_kernel_core
 def test_core_with_no_list_of_files_uses_the_dynamic_linkers(pulsar):
     core = dump_core(scenes(), "assert")
     core.write_bytes(core.read_bytes().replace(b"ELIFCORE", b"ENONCORE", 1))
@@ -271,6 +270,7 @@ HANDLE = """long action[4] = {(long)handler, 0x4000004, (long)restore};
     ("no_function()", None, "call through a null function pointer"),
     (HANDLE + "leaf()", "leaf", "write through a null pointer (offset 0x18)"),
 ], ids=["fault", "null-call", "handler"])
+@needs_core_limit
 def test_aarch64_core(pulsar, tmp_path, scene, top, cause):
     victim = compile_victim(ARM.replace("SCENE", scene), compiler="clang", flags=[
         "--target=aarch64-linux-gnu", "-g", "-O1", "-fno-inline", "-nostdlib", "-static",

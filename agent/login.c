@@ -157,13 +157,13 @@ static void set_path(const char *first, const char *second)
 
 static bool find_config(Login *login, char **found, GError **error)
 {
-    char **shell = login_environment(login);
-    if (login->timed_out && !folders_config_is_recorded())
+    g_auto(GStrv) own = g_get_environ();
+    char **shell = login ? login_environment(login) : own;
+    if (login && login->timed_out && !folders_config_is_recorded())
         return fail(error, PULSAR_ERROR_FAILED,
                     "your login shell did not say in %d s where the settings are; run "
                     "'pulsar setup'",
                     SHELL_TIMEOUT_MS / 1000);
-    g_auto(GStrv) own = g_get_environ();
     return folders_find_config(shell, own, found, error);
 }
 
@@ -172,7 +172,9 @@ char *login_config_home(Login *login, GError **error)
     char *found = NULL;
     if (!find_config(login, &found, error))
         return NULL;
-    return found ? found : folders_config_of(login->environment);
+    if (found)
+        return found;
+    return login ? folders_config_of(login->environment) : g_strdup(g_get_user_config_dir());
 }
 
 bool login_adopt_environment(Login *login, GError **error)

@@ -21,7 +21,7 @@ char *find_program(const char *name);
 char *login_find_program(Login *login, const char *name);
 
 /* The XDG_CONFIG_HOME under which the user keeps Pulsar's settings, for a process that the user
- * manager started. It is an error if that cannot be told. */
+ * manager started. It is an error if that cannot be told. A NULL @login leaves the shell out. */
 char *login_config_home(Login *login, GError **error);
 
 /* Gives this process that folder, and the login shell's variables: PATH, API keys, proxies. Call it

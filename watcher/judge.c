@@ -1,51 +1,55 @@
 #include "watcher/judge.h"
 
 #include "agent/unit.h"
+#include "report/announce/folders.h"
 #include "report/announce/ignore.h"
 #include "report/announce/units.h"
 #include "report/glance.h"
 
-/* The login shell's answer is kept for as long as it serves. */
-static GMutex login_mutex;
-static Login *login;
-static int64_t login_asked;
-
-static bool renew_login(void)
-{
-    if (login && g_get_monotonic_time() - login_asked < G_TIME_SPAN_MINUTE)
-        return false;
-    g_clear_pointer(&login, login_free);
-    login = login_new();
-    login_asked = g_get_monotonic_time();
-    return true;
-}
-
-char *judge_config_home(GError **error)
-{
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&login_mutex);
-    char *folder = login ? login_config_home(login, NULL) : NULL;
-    if (folder)
-        return folder;
-    (void)renew_login();
-    return login_config_home(login, error);
-}
-
 Agent *judge_find_agent(const Settings *settings)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&login_mutex);
-    Agent *agent = login ? agent_find_installed(settings, login, NULL, NULL) : NULL;
-    return agent || !renew_login() ? agent : agent_find_installed(settings, login, NULL, NULL);
+    static GMutex mutex;
+    static Login *login;
+    static int64_t asked;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&mutex);
+
+    if (login) {
+        Agent *agent = agent_find_installed(settings, login, NULL, NULL);
+        if (agent || g_get_monotonic_time() - asked < G_TIME_SPAN_MINUTE)
+            return agent;
+        login_free(login);
+    }
+    login = login_new();
+    asked = g_get_monotonic_time();
+    return agent_find_installed(settings, login, NULL, NULL);
 }
+
+/* Set once the login shell has answered, and only read from then on. */
+static Login *first_login;
 
 static void *ask_login_shell(G_GNUC_UNUSED void *data)
 {
-    g_free(judge_config_home(NULL));
+    Login *login = login_new();
+    g_free(login_config_home(login, NULL));
+    g_atomic_pointer_set(&first_login, login);
     return NULL;
 }
 
 void judge_prepare(void)
 {
-    g_thread_unref(g_thread_new("prepare", ask_login_shell, NULL));
+    static int begun;
+    if (g_atomic_int_compare_and_exchange(&begun, false, true))
+        g_thread_unref(g_thread_new("prepare", ask_login_shell, NULL));
+}
+
+char *judge_config_home(GError **error)
+{
+    judge_prepare();
+    Login *answered = g_atomic_pointer_get(&first_login);
+    if (answered || folders_config_is_recorded())
+        return login_config_home(answered, error);
+    g_autoptr(Login) login = login_new();
+    return login_config_home(login, error);
 }
 
 static bool is_ignored(const char *config_home, const Crash *crash, const Identity *identity)

@@ -10,10 +10,11 @@
 /* What to announce; or NULL, and in @verdict why not. */
 News *judge_crash(const Crash *crash, const Identity *identity, Verdict *verdict);
 
-/* As login_config_home() and agent_default(), but the login shell is asked again only after a
- * failure, and once a minute at most. */
-char *judge_config_home(GError **error);
+/* As agent_default(), but the login shell is asked once a minute at most. NULL if there is none. */
 Agent *judge_find_agent(const Settings *settings);
 
-/* Begins to ask it in a thread, for a crash whose entry is still to come. */
+/* As login_config_home(), but it waits for the shell only if `pulsar setup` noted no folder. */
+char *judge_config_home(GError **error);
+
+/* Begins to ask the login shell in a thread, for a crash whose entry is still to come. */
 void judge_prepare(void);

@@ -8,7 +8,7 @@
 
 #define RECORD "config-home"
 
-char *folders_state(const char *name)
+char *folders_usual_state(const char *name)
 {
     return g_build_filename(g_get_home_dir(), ".local", "state", "pulsar", name, NULL);
 }
@@ -21,14 +21,16 @@ char *folders_config_of(char **environment)
 
 bool folders_record_config(GError **error)
 {
-    g_autofree char *path = folders_state(RECORD);
+    g_autofree char *path = folders_usual_state(RECORD);
     g_autofree char *folder = g_canonicalize_filename(g_get_user_config_dir(), NULL);
-    return file_write(path, folder, 0600, error);
+    g_autofree char *usual = folders_config_of(NULL);
+    bool is_usual = g_str_equal(folder, usual);
+    return file_write(path, folder, 0600, is_usual ? NULL : error) || is_usual;
 }
 
 static char *recorded_config(void)
 {
-    g_autofree char *path = folders_state(RECORD);
+    g_autofree char *path = folders_usual_state(RECORD);
     g_autofree char *folder = file_read(path, PATH_MAX, NULL, NULL);
     return folder && g_path_is_absolute(folder) ? g_steal_pointer(&folder) : NULL;
 }

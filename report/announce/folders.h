@@ -7,12 +7,12 @@
 #include <stdbool.h>
 
 /* ~/.local/state/pulsar/@name, whatever XDG_STATE_HOME says. */
-char *folders_state(const char *name);
+char *folders_usual_state(const char *name);
 
 /* The XDG_CONFIG_HOME that these variables give. */
 char *folders_config_of(char **environment);
 
-/* Notes this process's, for the watcher to look in. */
+/* Notes this process's, for the watcher to look in. For ~/.config that cannot fail. */
 bool folders_record_config(GError **error);
 bool folders_config_is_recorded(void);
 

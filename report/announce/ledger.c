@@ -14,6 +14,7 @@
 struct Ledger {
     char *path;
     char *spare_path;
+    bool moved; /* by XDG_STATE_HOME, which the user's shell may lack */
     GKeyFile *file;
     bool changed;
 };
@@ -47,17 +48,22 @@ Ledger *ledger_load(const char *boot_id)
 {
     /* The ID may come from a gathered journal, and must not become a path. */
     g_autofree char *name = g_strcanon(g_strdup(boot_id ? boot_id : "_"), "0123456789abcdef", '_');
-    g_autofree char *folder = folders_state(FOLDER);
+    g_autofree char *folder = paths_state(FOLDER);
+    g_autofree char *usual_folder = folders_usual_state(FOLDER);
+    g_autofree char *usual_path = g_build_filename(usual_folder, name, NULL);
     g_autofree char *runtime = paths_user_runtime();
 
     Ledger *ledger = g_new0(Ledger, 1);
     ledger->path = g_build_filename(folder, name, NULL);
     ledger->spare_path = g_strconcat(runtime, "/pulsar/" FOLDER "-", name, NULL);
-    /* The spare exists only while it is the newer of the two. */
+    ledger->moved = !g_str_equal(ledger->path, usual_path);
+    /* The spare is never the older of the two. */
     ledger->file = read_key_file(ledger->spare_path);
     ledger->changed = ledger->file != NULL;
     if (!ledger->file)
         ledger->file = read_key_file(ledger->path);
+    if (!ledger->file && ledger->moved)
+        ledger->file = read_key_file(usual_path);
     if (!ledger->file)
         ledger->file = g_key_file_new();
     return ledger;
@@ -169,9 +175,10 @@ bool ledger_save(Ledger *ledger, GError **error)
 
     g_autofree char *text = g_key_file_to_data(ledger->file, NULL, NULL);
     bool lasting = file_write(ledger->path, text, 0600, error);
-    if (lasting)
+    bool spared = (!lasting || ledger->moved) && file_write(ledger->spare_path, text, 0600, NULL);
+    if (lasting && !spared)
         (void)g_unlink(ledger->spare_path);
-    ledger->changed = !lasting && !file_write(ledger->spare_path, text, 0600, NULL);
+    ledger->changed = !lasting && !spared;
     return lasting;
 }
 
@@ -190,7 +197,7 @@ static int newest_first(const void *a, const void *b)
 
 void ledger_prune(void)
 {
-    g_autofree char *folder = folders_state(FOLDER);
+    g_autofree char *folder = paths_state(FOLDER);
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; dir && (name = g_dir_read_name(dir));)

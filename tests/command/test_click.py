@@ -17,6 +17,7 @@ int main(int count, char **words) {
 """
 SCREEN = f"{TESTER.home}/screen"
 XTERM = f"[terminal]\ncommand = xterm -geometry 90x30+0+300 -l -lf {SCREEN} -e\n"
+NOTE = f"{TESTER.home}/.local/state/pulsar/config-home"
 NIGHTJAR = "[redact]\nvalue = nightjar\n"
 
 
@@ -183,6 +184,7 @@ def test_settings_apply_though_the_manager_has_other_folders_than_the_shell(bed,
     shell = {} if moved_by == "the manager" else moved
     if moved_by == "the profile":
         bed.write(f"{TESTER.home}/.profile", f"export {' '.join(words)}\n")
+        bed.run("rm", NOTE)  # as where a package turned the watcher on
     elif moved_by == "the manager":
         bed.systemctl("set-environment", *words)
     else:
@@ -199,6 +201,7 @@ def test_settings_apply_though_the_manager_has_other_folders_than_the_shell(bed,
     assert "nightjar" not in asked["report"] and f"pid {crash.pid}" in asked["report"]
     listed = bed.pulsar("doctor", "crashes", env=shell).stdout
     assert "notified" in listed and "on the ignore list" in listed
+    assert session.ledger().exists() == (moved_by != "the manager")
 
     wait_for(lambda: session.displayed() == 0, "the notification to close")
     session.crash("tiles")
@@ -209,6 +212,7 @@ def test_settings_apply_though_the_manager_has_other_folders_than_the_shell(bed,
 
 def test_report_left_by_a_failed_terminal_follows_the_shells_settings(bed):
     session = Session(bed)
+    bed.run("rm", NOTE)
     bed.write(f"{TESTER.home}/.profile", "export XDG_CONFIG_HOME=~/c\n")
     bed.write(f"{TESTER.home}/c/pulsar/config", "[terminal]\ncommand = false\n" + NIGHTJAR)
     session.crash("nightjar")
@@ -222,7 +226,7 @@ def test_report_left_by_a_failed_terminal_follows_the_shells_settings(bed):
     ("export XDG_CONFIG_HOME=~/c", "keep only one"),
     ("case $- in *i*) sleep 60; export XDG_CONFIG_HOME=~/c;; esac", "run 'pulsar setup'")])
 def test_nothing_is_told_while_it_is_in_doubt_which_settings_apply(bed, session, profile, said):
-    bed.run("rm", "-r", ".local/state/pulsar")  # as where a package turned the watcher on
+    bed.run("rm", NOTE)
     bed.write(f"{TESTER.home}/.profile", f"{profile}\n")
     bed.write(f"{TESTER.home}/c/pulsar/config", NIGHTJAR)
     crash = session.crash("nightjar")

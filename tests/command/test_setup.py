@@ -69,6 +69,14 @@ def test_desktop_whose_programs_may_leave_no_core_is_watched_from_login(bed):
     assert "at login" in bed.run(*unlimited, "setup").stdout
 
 
+def test_unwritable_state_folder_stops_setup_only_if_the_settings_are_moved(bed):
+    bed.start_manager()
+    bed.run("mkdir", "-pm", "500", ".local/state/pulsar")
+    refused = bed.pulsar("setup", env={"XDG_CONFIG_HOME": "/tmp/c"}, check=False)
+    assert refused.returncode == 1 and "config-home" in refused.stderr
+    assert "is on" in bed.pulsar("setup").stdout
+
+
 def test_setup_without_a_user_manager_names_the_way_out(bed):
     result = bed.pulsar("setup", check=False)
     assert (result.returncode, result.stdout) == (1, "")

@@ -96,6 +96,19 @@ def test_agent_is_looked_for_while_the_entry_is_still_to_come(bed, session):
         wait_for(bed.path(f"{TESTER.home}/busy").exists, "the watcher to ask the login shell")
 
 
+def test_slow_login_shell_delays_no_notification_and_is_heeded_once_it_answers(bed, session):
+    bed.write(f"{TESTER.home}/c/pulsar/ignore", "second\n")
+    bed.write(f"{TESTER.home}/.profile",
+              "until [ -e ~/go ]; do sleep .02; done; export XDG_CONFIG_HOME=~/c\n")
+    session.crash("first")
+    assert session.titles(1) == ["first crashed"]
+    bed.write(f"{TESTER.home}/go", "")
+    threads = f"cat /proc/{session.watcher()}/task/*/comm || true"
+    wait_for(lambda: "prepare" not in bed.run("sh", "-c", threads).stdout, "the shell's answer")
+    session.crash("second")
+    assert session.announced() == ["first crashed"]
+
+
 def test_entry_that_comes_long_after_its_core(bed, session):
     with bed.journal_paused():
         session.crash("tiles")

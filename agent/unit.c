@@ -196,14 +196,28 @@ bool unit_start_service(const UnitService *service, int grace_ms, GError **error
     return !unit.failed || fail(error, PULSAR_ERROR_FAILED, "it ended with status %d", unit.status);
 }
 
-char **unit_manager_environment(void)
+static char **manager_list(const char *property)
 {
     g_autoptr(sd_bus) bus = bus_open(BUS_MANAGER, BUS_TIMEOUT_MS, NULL);
-    char **variables = NULL;
+    char **list = NULL;
     if (bus)
-        (void)sd_bus_get_property_strv(bus, MANAGER, MANAGER_PATH, MANAGER ".Manager",
-                                       "Environment", NULL, &variables);
-    return variables;
+        (void)sd_bus_get_property_strv(bus, MANAGER, MANAGER_PATH, MANAGER ".Manager", property,
+                                       NULL, &list);
+    return list;
+}
+
+char **unit_manager_environment(void)
+{
+    return manager_list("Environment");
+}
+
+char *unit_manager_folder(void)
+{
+    /* The search path begins with a sibling of that folder, user.control. */
+    g_auto(GStrv) folders = manager_list("UnitPath");
+    return folders && g_str_has_suffix(*folders, "/user.control")
+               ? g_canonicalize_filename("../user", *folders)
+               : g_build_filename(g_get_user_config_dir(), "systemd", "user", NULL);
 }
 
 bool unit_enter_scope(const char *description, GError **error)

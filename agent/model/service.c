@@ -8,6 +8,7 @@
 #include "agent/model/key.h"
 #include "agent/model/port.h"
 #include "agent/model/unit-file.h"
+#include "agent/unit.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/run.h"
@@ -100,8 +101,8 @@ bool service_stop(GError **error)
 
 static char *login_link(void)
 {
-    return g_build_filename(g_get_user_config_dir(), "systemd/user/default.target.wants",
-                            MODEL_UNIT, NULL);
+    g_autofree char *units = unit_manager_folder();
+    return g_build_filename(units, "default.target.wants", MODEL_UNIT, NULL);
 }
 
 static bool remove_files(GError **error)

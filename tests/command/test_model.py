@@ -48,6 +48,15 @@ def add_agent(bed, name):
     return recorder
 
 
+def test_service_is_put_where_the_manager_looks(bed, owner):
+    before = owner.files()
+    owner.env["XDG_CONFIG_HOME"] = f"{TESTER.home}/settings"
+    owner.model("on", "tiny.gguf", "--at-login")
+    assert owner.status()["state"] == "ready"
+    owner.model("off")
+    assert not [file for file in set(owner.files()) - set(before) if UNIT in file]
+
+
 def test_it_answers_on_loopback_and_only_to_the_key(bed, owner):
     said = owner.model("on", "tiny.gguf").stdout
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/paths.h"
+#include "report/announce/folders.h"
 
 bool path_is_within(const char *path, const char *folder)
 {
@@ -28,6 +29,9 @@ bool path_check_showable(const char *path, GError **error)
 {
     g_autofree char *config = paths_config("");
     g_autofree char *state = paths_state("");
+    /* The watcher looks in these two, wherever this shell keeps its own. */
+    g_autofree char *usual_config = g_build_filename(g_get_home_dir(), ".config", "pulsar", NULL);
+    g_autofree char *usual_state = folders_usual_state("");
     g_autofree char *homes = g_build_filename(g_get_user_data_dir(), "pulsar", "sandbox", NULL);
     g_autofree char *runtime = paths_user_runtime();
     g_autofree char *sessions = g_build_filename(runtime, "pulsar", NULL);
@@ -38,6 +42,7 @@ bool path_check_showable(const char *path, GError **error)
     } hidden[] = {
         {g_get_home_dir(), "the whole home folder"}, {config, "Pulsar's settings", true},
         {state, "Pulsar's records", true},           {homes, "the homes of other sandboxes", true},
+        {usual_config, "Pulsar's settings", true},   {usual_state, "Pulsar's records", true},
         {sessions, "the sockets of your session"},   {"/tmp", "the sockets in /tmp"},
         {"/run/dbus", "the system's sockets"},       {"/proc", "your other processes", true},
         {"/var/log/journal", "the journal"},         {"/var/lib/systemd/coredump", "stored cores"},

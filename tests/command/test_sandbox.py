@@ -144,6 +144,13 @@ def test_refuses_to_start_where_it_would_show_too_much(work, folder, reason):
     assert reason in result.stderr
 
 
+def test_usual_settings_folder_stays_hidden_when_the_shell_has_another(work):
+    work.write("~/.config/file", "")
+    result = work.run("env", f"XDG_CONFIG_HOME={work.home}/settings", *EXEC, "--", "true",
+                      cwd="~/.config", check=False)
+    assert result.returncode == 1 and "Pulsar's settings" in result.stderr
+
+
 def test_dotfiles_repository_does_not_make_the_home_a_project(work):
     work.write("~/notes/file", "")
     work.host("git init -q", cwd="~")

@@ -1,5 +1,6 @@
 """`pulsar doctor crashes`, on real journald and systemd-coredump."""
 
+import contextlib
 import hashlib
 import os
 import re
@@ -169,12 +170,21 @@ def test_damaged_archive_is_not_no_crashes(bed):
     assert counts(bed) == {"tiles": 1}
     archive = next(bed.path("/var/log/journal").glob("*/user-1000@*"))
     head = archive.read_bytes()[:100]
-    archive.write_bytes(head)
-    assert "is damaged" in refusal(bed)
+
+    @contextlib.contextmanager
+    def damaged():
+        """journald would sweep such a file away, and may still have the whole one mapped."""
+        with bed.journal_paused():
+            archive.unlink(missing_ok=True)
+            archive.write_bytes(head)
+            yield
+
+    with damaged():
+        assert "is damaged" in refusal(bed)
     bed.crash(victim("maps"), core=False)
-    archive.write_bytes(head)  # journald may have swept it away
-    assert re.search("^maps .*^Incomplete: .* is damaged",
-                     bed.pulsar("doctor", "crashes").stdout, re.M | re.S)
+    with damaged():
+        assert re.search("^maps .*^Incomplete: .* is damaged",
+                         bed.pulsar("doctor", "crashes").stdout, re.M | re.S)
 
 
 @pytest.fixture(scope="module")

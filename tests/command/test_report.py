@@ -151,6 +151,8 @@ def test_crash_without_a_core_says_what_is_missing(module_bed, talker):
     assert "ulimit -c" in crash["gaps"][0]["remedy"]
 
 
+@pytest.mark.skipif(run("stat", "-fc", "%T", "/usr").stdout == "overlayfs\n",
+                    reason="under two overlays the kernel leaves /usr out of a core's paths")
 def test_installed_program_names_its_package_and_how_to_get_symbols(module_bed):
     crash = crash_of(module_bed, module_bed.crash("perl", "-e", "unpack 'p', pack 'Q', 8").pid)
     version = run("dpkg-query", "-Wf", "${Version}", "perl-base").stdout

@@ -225,7 +225,7 @@ def test_goroutine_is_found_in_a_compressed_core(module_bed):
 
 def test_recursion_in_a_go_trace_is_kept_once(caught):
     message = caught(compile_go(GO, "-ldflags=-s -w"), "deep")["message"]
-    assert 1 <= message.count("main.dive") <= 2 and "repeated" in message
+    assert message.count("main.dive") == 1 and "repeated" in message
 
 
 def test_extension_is_blamed_for_what_it_gives_the_interpreter(caught):

@@ -164,9 +164,8 @@ static char *first_goroutine(const json_t *evidence, const json_t *lines, size_t
         /* Arguments are the program's data, and offsets and registers only noise. */
         const char *arguments = g_str_has_suffix(function, ")") ? strrchr(function, '(') : NULL;
         const char *noise = strstr(place, " +0x") ?: strstr(place, " fp=");
-        g_autofree char *call =
-            g_strdup_printf("\n%.*s\n%.*s", length_before(function, arguments), function,
-                            length_before(place, noise), place);
+        g_autofree char *call = g_strdup_printf("\n%.*s\n%.*s", length_before(function, arguments),
+                                                function, length_before(place, noise), place);
         if (g_hash_table_add(seen, g_strdup(call))) {
             g_string_append(text, call);
             taken++;

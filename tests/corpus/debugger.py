@@ -55,7 +55,9 @@ def same_frame(ours: Frame, theirs: Frame) -> bool:
         return False
     if by_symbol(ours):
         return True
-    if theirs["line"] and ours["line"] != theirs["line"]:
+    # Where the compiler gave an instruction line 0, gdb lends it the line before; Pulsar does not.
+    lineless = ours["file"] and not ours["line"]
+    if theirs["line"] and not lineless and ours["line"] != theirs["line"]:
         return False
     return not theirs["function"] or last_name(ours["function"] or "") == last_name(
         theirs["function"])

@@ -46,7 +46,7 @@ def test_button_opens_a_terminal_with_the_agent(session):
     # GNOME Terminal starts commands in a unit of its own, from which the agent has to move.
     assert "/pulsar-agent-" in asked["cgroup"]
     eventually(lambda: gnome.focused_program() == "gnome-terminal-server", "the terminal's focus")
-    assert not gnome.has_banner()
+    eventually(lambda: not gnome.has_banner(), "the banner to go")
     gnome.point_at(AWAY)
     gnome.screenshot("terminal", (252, 160, 776, 516))
 
@@ -62,8 +62,7 @@ def test_shell_that_starts_late_or_again_gets_each_crash_once(session):
     session.crash("early")
     crash = session.crash("meanwhile")
     gnome.start_shell()
-    gnome.expand_banner()
-    assert session.titles() == ["early crashed", "meanwhile crashed"]
+    assert session.titles(2) == ["early crashed", "meanwhile crashed"]
 
     gnome.open_message_list()
     gnome.click_at(FIRST_IN_LIST)
@@ -81,7 +80,7 @@ def test_killed_watcher_leaves_no_dead_button(session):
     session.bed.systemctl("kill", "--signal=KILL", SERVICE)
     eventually(lambda: not gnome.has_banner(), "the banner to go")
 
-    gnome.point_at(AWAY)  # a banner that appears under the pointer stays folded
+    gnome.step_away()
     crash = session.crash("second")
     gnome.expand_banner()
     gnome.click_at(FIRST_BUTTON)

@@ -13,10 +13,11 @@ from .session import Session
 
 WIDTH, HEIGHT = 1280, 800
 PATIENCE = 120.0
+IDLE_MS = 1000  # a banner waits for a user who has done nothing for this long
 
 # Places on the screen, for a banner with one line of text.
 Point = tuple[int, int]
-CORNER = (5, 795)
+CORNERS = (5, 40), (5, 795)
 BANNER = (800, 90)
 BODY = (840, 100)  # for the pointer, which would cover BANNER
 FIRST_BUTTON = (410, 147)
@@ -54,11 +55,14 @@ class Gnome(Desktop):
         wait_for(lambda: "Shell started" in log.read_text(), "GNOME Shell", PATIENCE)
         wait_for(self._has_server, "its notification service", PATIENCE)
 
+        # Not with Escape, which closes the banner if the shell gets to the key late.
         def leave_overview() -> bool:
-            self._run("xdotool", "key", "Escape")
-            return not self._is_grey(CORNER)
+            self._run("busctl", "--user", "set-property", "org.gnome.Shell", "/org/gnome/Shell",
+                      "org.gnome.Shell", "OverviewActive", "b", "false")
+            return not any(map(self._is_grey, CORNERS))
 
         wait_for(leave_overview, "the desktop", PATIENCE)
+        self.step_away()
 
     def kill_shell(self) -> None:
         self._bed.signal(self._shell, signal.SIGKILL)
@@ -87,8 +91,20 @@ class Gnome(Desktop):
         x, y = point
         self._run("xdotool", "mousemove", x - 2, y - 2, "sleep", "0.1", "mousemove", x, y)
 
+    def step_away(self) -> None:
+        """The next banner then stays until the pointer moves, and does not appear under it."""
+        self.point_at(AWAY)
+
+        def idle() -> bool:
+            reply = self._run("busctl", "--user", "call", "org.gnome.Mutter.IdleMonitor",
+                              "/org/gnome/Mutter/IdleMonitor/Core",
+                              "org.gnome.Mutter.IdleMonitor", "GetIdletime")
+            return int(reply.stdout.split()[1]) > IDLE_MS
+
+        wait_for(idle, "the user to count as idle", PATIENCE)
+
     def expand_banner(self) -> None:
-        """Points at the banner until it shows its buttons. It waits while the pointer is still."""
+        """Points at the banner until it shows its buttons."""
         wait_for(self.has_banner, "a banner", PATIENCE)
 
         def expanded() -> bool:

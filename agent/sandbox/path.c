@@ -30,7 +30,8 @@ bool path_check_showable(const char *path, GError **error)
     g_autofree char *config = paths_config("");
     g_autofree char *state = paths_state("");
     /* The watcher looks in these two, wherever this shell keeps its own. */
-    g_autofree char *usual_config = g_build_filename(g_get_home_dir(), ".config", "pulsar", NULL);
+    g_autofree char *usual_config_home = folders_config_of(NULL);
+    g_autofree char *usual_config = g_build_filename(usual_config_home, "pulsar", NULL);
     g_autofree char *usual_state = folders_usual_state("");
     g_autofree char *homes = g_build_filename(g_get_user_data_dir(), "pulsar", "sandbox", NULL);
     g_autofree char *runtime = paths_user_runtime();

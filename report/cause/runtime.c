@@ -21,11 +21,19 @@
 #define ADVICE_TERMINATE "the usual reason is a std::thread destroyed while still joinable"
 #define ADVICE_REPORTED "the sanitizer's message says where the memory came from"
 
+/* The runtimes whose signs must be checked against the stack. */
+typedef enum {
+    RUNTIME_ANY,
+    RUNTIME_RUST,
+    RUNTIME_GO,
+} Runtime;
+
 typedef struct {
     const char *sign; /* a pattern of the message, or names of functions */
     const char *kind;
     const char *summary; /* \1 is the pattern's first group */
     const char *advice;
+    Runtime runtime;
 } Sign;
 
 /* The first match wins. A group may take only an identifier or a number, never free text. */
@@ -77,19 +85,20 @@ static const Sign message_signs[] = {
      "std::terminate was called with no exception", ADVICE_TERMINATE},
     {"terminate called|libc\\+\\+abi: terminating", "uncaught-exception", "uncaught C++ exception"},
     {"^Uncaught (\\w{0,40}Error)\\b", "uncaught-exception", "uncaught JavaScript \\1"},
-    {"^thread .* panicked at", "panic", "Rust panic"},
+    {"^thread .* panicked at", "panic", "Rust panic", .runtime = RUNTIME_RUST},
     {"^panic: runtime error: invalid memory address or nil", "panic",
-     "Go panic: nil pointer dereference"},
+     "Go panic: nil pointer dereference", .runtime = RUNTIME_GO},
     {"^panic: runtime error: (index out of range|slice bounds out of range|integer divide by zero)",
-     "panic", "Go panic: \\1"},
-    {"^panic: ", "panic", "Go panic"},
+     "panic", "Go panic: \\1", .runtime = RUNTIME_GO},
+    {"^panic: ", "panic", "Go panic", .runtime = RUNTIME_GO},
     {"^fatal error: .*\\n\\[signal SIGSEGV.* code=0x1 addr=0x[0-9a-f]{1,4} ", "null-pointer",
-     "access through a null pointer, caught by the Go runtime"},
+     "access through a null pointer, caught by the Go runtime", .runtime = RUNTIME_GO},
     {"^fatal error: .*\\n\\[signal SIG(?:SEGV|BUS)", "invalid-address",
-     "access to an invalid address, caught by the Go runtime"},
+     "access to an invalid address, caught by the Go runtime", .runtime = RUNTIME_GO},
     {"^fatal error: (all goroutines are asleep|concurrent map (?:writes|read and map write))",
-     "panic", "fatal error in the Go runtime: \\1"},
-    {"^fatal error: (?!unexpected signal)", "panic", "fatal error in the Go runtime"},
+     "panic", "fatal error in the Go runtime: \\1", .runtime = RUNTIME_GO},
+    {"^fatal error: (?!unexpected signal)", "panic", "fatal error in the Go runtime",
+     .runtime = RUNTIME_GO},
     {"pthread_mutex_lock\\.c:\\d+|tpp\\.c:\\d+", "assertion", "an assertion about a mutex failed",
      "the mutex is uninitialised, freed or overwritten, or another thread than its owner unlocked it"},
     {"[Aa]ssertion\\b.*\\bfailed|code should not be reached|Check failed: |^ASSERT(?::| failure)|"
@@ -134,10 +143,10 @@ static const Sign frame_signs[] = {
     {"_Py_FatalErrorFunc _Py_FatalErrorFormat Py_FatalError", "abort",
      "fatal error in the Python interpreter"},
     {"__sanitizer::Die", "abort", "a sanitizer found an error"},
-    {RUST_PANIC_FRAMES, "panic", "Rust panic"},
-    {"runtime.gopanic runtime.fatalpanic", "panic", "Go panic"},
+    {RUST_PANIC_FRAMES, "panic", "Rust panic", .runtime = RUNTIME_RUST},
+    {"runtime.gopanic runtime.fatalpanic", "panic", "Go panic", .runtime = RUNTIME_GO},
     {"runtime.newstack", "stack-overflow", "stack overflow, caught by its runtime"},
-    {"runtime.fatalthrow", "panic", "fatal error in the Go runtime"},
+    {"runtime.fatalthrow", "panic", "fatal error in the Go runtime", .runtime = RUNTIME_GO},
     {"g_log g_logv g_log_structured g_log_structured_standard g_log_structured_array", "abort",
      "it logged a fatal error through GLib"},
     {"qFatal QMessageLogger::fatal", "abort", "it logged a fatal error through Qt"},
@@ -165,10 +174,10 @@ static bool explains_fault(const Clues *clues, const Sign *sign)
 /* Any program may print "panic: ", and a Rust program may outlive a panic. */
 static bool stack_denies(const Clues *clues, const Sign *sign)
 {
-    if (strstr(sign->summary, "Go"))
+    if (sign->runtime == RUNTIME_GO)
         return clues_frame(clues, "abort raise", PLUMBING_DEPTH) &&
                !clues_frame(clues, "runtime.crash runtime.dieFromSignal", SIZE_MAX);
-    return g_str_equal(sign->summary, "Rust panic") &&
+    return sign->runtime == RUNTIME_RUST &&
            clues_frame(clues, "std::process::abort", PLUMBING_DEPTH) &&
            !clues_frame(clues, RUST_PANIC_FRAMES, SIZE_MAX);
 }
@@ -176,8 +185,8 @@ static bool stack_denies(const Clues *clues, const Sign *sign)
 static json_t *verdict_from_sign(const Clues *clues, const Sign *sign, const char *summary)
 {
     json_t *verdict = verdict_new(sign->kind, "%s", summary);
-    bool unwound = g_str_equal(summary, "Rust panic") &&
-                   clues_frame(clues, RUST_UNWOUND_FRAMES, PLUMBING_DEPTH);
+    bool unwound =
+        sign->runtime == RUNTIME_RUST && clues_frame(clues, RUST_UNWOUND_FRAMES, PLUMBING_DEPTH);
     return verdict_advise(verdict, unwound ? ADVICE_UNWOUND : sign->advice);
 }
 

@@ -9,6 +9,7 @@
 #include "report/journal/entry.h"
 #include "report/journal/identity.h"
 #include "report/journal/walk.h"
+#include "report/unwind/plumbing.h"
 
 Journal *journal_open(const char *directory, GError **error)
 {
@@ -79,9 +80,8 @@ static bool is_another_users(Journal *journal, pid_t pid)
 
 static bool is_called(const Crash *crash, const Identity *identity, const char *name)
 {
-    const char *file = crash->executable ? strrchr(crash->executable, '/') : NULL;
     const char *const names[] = {identity->name, identity->label, crash->executable,
-                                 file ? file + 1 : NULL, crash->comm};
+                                 path_file_name(crash->executable), crash->comm};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (names[i] && g_ascii_strcasecmp(names[i], name) == 0)
             return true;

@@ -8,6 +8,7 @@
 #include "report/frames.h"
 #include "report/journal/history.h"
 #include "report/journal/identity.h"
+#include "report/journal/signature.h"
 #include "report/last-words.h"
 #include "report/signal-code.h"
 

@@ -20,6 +20,7 @@ report_sources = files(
   'journal/lines.c',
   'journal/reader.c',
   'journal/recorded.c',
+  'journal/signature.c',
   'journal/since.c',
   'journal/unquote.c',
   'journal/walk.c',

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "report/unwind/plumbing.h"
 
 #define FILE_MOST ((size_t)64 << 20)
 #define SYMBOLS_REACH ((size_t)4 << 20) /* dynamic symbols come first in a program */
@@ -104,9 +105,9 @@ bool process_may_panic(pid_t tid)
 {
     /* Without this, a Go program that panics only exits. */
     g_auto(GStrv) environment = read_strings(tid, "environ");
-    /* Rust's library imports the first, and has the second among its constants. */
+    /* Rust's library imports the first, which lies near the start of even a large file. */
     return g_strcmp0(g_environ_getenv(environment, "GOTRACEBACK"), "crash") == 0 ||
-           program_holds(tid, "_Unwind_Backtrace", "RUST_BACKTRACE");
+           program_holds(tid, "_Unwind_Backtrace", RUST_MARK);
 }
 
 pid_t process_origin(pid_t tid)

@@ -4,7 +4,7 @@
 #include "base/format.h"
 #include "report/announce/ledger.h"
 #include "report/journal/access.h"
-#include "report/journal/history.h"
+#include "report/journal/signature.h"
 #include "report/journal/since.h"
 #include "report/journal/walk.h"
 

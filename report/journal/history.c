@@ -1,82 +1,12 @@
 #include "report/journal/history.h"
 
-#include <inttypes.h>
-
 #include "base/format.h"
 #include "report/journal/entry.h"
-#include "report/journal/recorded.h"
+#include "report/journal/signature.h"
 #include "report/journal/walk.h"
-#include "report/unwind/plumbing.h"
-
-#define SIGNATURE_DIGITS 8
-#define SIGNATURE_FRAMES 5
 
 /* Each stack must be unpacked to be compared, so past this many the index alone does the count. */
 #define MOST_STACKS 200
-
-static const char *module_name(const json_t *frame)
-{
-    return path_file_name(json_get_text(frame, "module"));
-}
-
-/* Of the unwinder's frames, only those that systemd would have recorded count. */
-static bool tells_bugs_apart(const json_t *frame)
-{
-    return module_name(frame) && !json_get_bool(frame, "inlined") &&
-           !json_get_bool(frame, "tail_call") && !json_object_get(frame, "folded") &&
-           !plumbing_holds(module_name(frame), json_get_text(frame, "function"));
-}
-
-/* The innermost frames that tell one bug from another, a line each; empty if there are none. */
-static GString *describe_frames(const json_t *frames)
-{
-    GString *text = g_string_new(NULL);
-    size_t count = 0;
-    json_each (frame, frames) {
-        if (!tells_bugs_apart(frame))
-            continue;
-        /* A name outlasts a rebuild, and so does a library's name without its version. */
-        const char *module = module_name(frame);
-        const char *version = strstr(module, ".so");
-        const char *function = json_get_text(frame, "function");
-        g_string_append_len(text, module, version ? version - module : -1);
-        if (function)
-            g_string_append_printf(text, " %s\n", function);
-        else
-            g_string_append_printf(text, "+%" PRIx64 "\n", (uint64_t)json_get_int(frame, "offset"));
-        if (++count == SIGNATURE_FRAMES)
-            break;
-    }
-    return text;
-}
-
-char *signature_of(const Crash *crash, const json_t *stack)
-{
-    /* With an entry, only what it holds: the list and the history have no more to go by. */
-    g_autoptr(json_t) recorded = crash->cursor || !stack ? recorded_crashing_frames(crash) : NULL;
-    g_autoptr(GString) text = describe_frames(recorded ? recorded : stack);
-    /* The label and not the path, which differs among machines and may name the user. */
-    g_autoptr(Identity) identity = identity_of(crash);
-    g_string_append_printf(text, "%d %s", crash->signal, identity->label);
-
-    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
-    digest[SIGNATURE_DIGITS] = '\0';
-    return digest;
-}
-
-char *signature_place(const Crash *crash)
-{
-    g_autoptr(json_t) frames = recorded_crashing_frames(crash);
-    json_each (frame, frames) {
-        if (!tells_bugs_apart(frame))
-            continue;
-        const char *function = json_get_text(frame, "function");
-        return function ? g_strdup(function)
-                        : g_strdup_printf("%s+0x%" PRIx64, module_name(frame),
-                                          (uint64_t)json_get_int(frame, "offset"));
-    }
-    return NULL;
-}
 
 typedef struct {
     int64_t count;

@@ -68,6 +68,14 @@ PATTERNS(start_templates, "std::thread::_*", "std::__invoke*", "*__rust_begin_sh
 PATTERNS(wait_functions, "__futex_*wait*", "futex_wait*", "__lll_lock_wait*",
          "__new_sem_wait_slow*", "__pthread_cond_wait_common", "__pthread_clockjoin_ex",
          "*syscall_cancel*", "runtime.futex*", "runtime.notetsleep_internal");
+PATTERNS(signal_entries, "runtime.sigtramp*");
+PATTERNS(signal_returns, "__restore_rt", "__kernel_rt_sigreturn");
+PATTERNS(go_runtime, "runtime.*");
+/* The last frame of a goroutine that runs on the system's stack, in place of what switched. */
+PATTERNS(switch_markers, "runtime.systemstack_switch");
+PATTERNS(scheduler_entries, "runtime.mcall");
+/* The runtime makes it look as if the interrupted instruction had called these. */
+PATTERNS(forged_calls, "runtime.sigpanic", "runtime.asyncPreempt");
 PATTERNS(stack_switches, "runtime.morestack", "runtime.systemstack", "runtime.asmcgocall");
 PATTERNS(rust_entries, "*__rust_begin_short_backtrace*");
 

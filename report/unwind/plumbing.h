@@ -11,7 +11,12 @@ extern const char *const library_sources[], *const go_packages[];
 extern const char *const libc_functions[], *const library_functions[], *const interpreter_loops[];
 extern const char *const abort_functions[], *const panic_functions[], *const hook_callers[];
 extern const char *const start_functions[], *const start_templates[], *const rust_entries[];
-extern const char *const wait_functions[], *const stack_switches[];
+extern const char *const wait_functions[], *const signal_entries[], *const signal_returns[];
+extern const char *const go_runtime[], *const stack_switches[], *const switch_markers[];
+extern const char *const scheduler_entries[], *const forged_calls[];
+
+/* Among the constants of every program with Rust's standard library, stripped or not. */
+#define RUST_MARK "RUST_BACKTRACE"
 
 /* Whether a frame is one that different bugs share. @symbol may be mangled, or NULL. */
 bool plumbing_holds(const char *module, const char *symbol);

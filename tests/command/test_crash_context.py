@@ -1,10 +1,12 @@
 """Which crash a report finds in the journal, and the lines and history that come with it."""
 
+import re
 import subprocess
 import time
 
 import pytest
 
+from corpus.cases import CASES
 from testbed import NEIGHBOUR, ROOT, User, compile_victim, wait_for
 from testbed.entries import crash_fields, export_journal, receive_journal
 
@@ -78,6 +80,57 @@ def test_static_program_has_a_signature_for_each_assertion(bed):
         int main(int argc) { if (argc > 1) load(); assert(0); }""", flags=["-w", "-static"])
     first, other = (report(bed, bed.crash(program, *words).pid) for words in ([], ["load"]))
     assert first["signature"] != other["signature"]
+
+
+HANDLED = """#include <signal.h>
+    void leave(int number) { signal(number, SIG_DFL); raise(number); }
+    void save(int number, int depth) { depth ? save(number, depth - 1) : leave(number); }
+    void handle(int number) { save(number, 5); }
+    int evict(void) { return *(volatile int *)0; }
+    int load(void) { return *(volatile int *)8; }
+    int main(int argc) {
+        sigaction(SIGSEGV, &(struct sigaction){.sa_handler = handle, .sa_flags = SA_NODEFER}, 0);
+        return argc > 1 ? load() : evict();
+    }"""
+
+
+def test_deep_crash_handler_does_not_make_two_bugs_one(bed):
+    program = compile_victim(HANDLED, flags=["-w"])
+    crashes = [bed.crash(program, *words) for words in ([], ["load"])]
+    first, other = (report(bed, crash.pid) for crash in crashes)
+    assert first["signature"] != other["signature"] and other["history"]["count"] == 1
+
+    # As recorded where libc has no symbols but those that it exports.
+    fields = crash_fields(bed, crashes[0])
+    bare = re.sub(r" (?!raise|__GI_raise|__libc_start_main)\S+ \(libc", " n/a (libc",
+                  fields["MESSAGE"]).replace("__GI_", "")
+    bed.log({**fields, "MESSAGE": bare, "COREDUMP_PID": 5000})
+    assert report(bed, 5000)["signature"] == first["signature"]
+
+
+@pytest.mark.parametrize("flags", [["-g"], ["-s"]], ids=["named", "stripped"])
+def test_caught_crash_has_the_journals_signature(bed, flags):
+    program = compile_victim(HANDLED, flags=["-w", *flags])
+    caught = bed.pulsar("catch", "--", program, check=False).stderr
+    assert report(bed, bed.crash(program).pid)["signature"] in caught
+
+
+def test_stack_overflow_has_one_signature_wherever_it_ends(bed):
+    program = compile_victim("""void ping(int), pong(int);
+        void note(int depth) { if (!depth) *(volatile int *)0 = 1; }
+        void ping(int depth) { note(depth); pong(depth - 1); }
+        void pong(int depth) { if (!depth) *(volatile int *)0 = 1; ping(depth - 1); }
+        void spin(void) { spin(); }
+        int main(int argc) { argc == 1 ? spin() : ping(1000 + argc); }""", flags=["-w"])
+    other, *same = (report(bed, bed.crash(program, *["x"] * count).pid) for count in range(3))
+    assert [crash["stack"][0]["function"] for crash in same] == ["note", "pong"]
+    assert same[0]["signature"] == same[1]["signature"] != other["signature"]
+    assert same[0]["signature"] in bed.pulsar("catch", "--", program, "x", check=False).stderr
+
+
+def test_go_panics_are_counted_by_program_since_their_recorded_stacks_are_alike(bed):
+    [panic] = (case for case in CASES if case.label == "panic (go)")
+    assert report(bed, panic.crash(bed).pid)["history"]["by"] == "program"
 
 
 def test_history_of_very_many_crashes_counts_the_believable_earlier_ones(bed):

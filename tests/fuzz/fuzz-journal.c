@@ -1,9 +1,9 @@
 /* The input is the fields of one entry, parted by form feeds. */
 
-#include "report/journal/history.h"
 #include "report/journal/identity.h"
 #include "report/journal/reader.h"
 #include "report/journal/recorded.h"
+#include "report/journal/signature.h"
 #include "report/journal/since.h"
 #include "report/journal/unquote.h"
 #include "tests/fuzz/fuzz.h"

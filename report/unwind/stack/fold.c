@@ -3,7 +3,6 @@
 #include <signal.h>
 
 #define HOOK_DEPTH 16
-#define RUST_MARK "RUST_BACKTRACE"
 
 static Row *row_at(GArray *rows, size_t index)
 {
@@ -68,11 +67,13 @@ static size_t find_plumbing(GArray *rows, size_t from, bool *panic)
         *panic |= panics;
         bool passable = runtime || name_is_any(row->module_name, helper_modules) ||
                         (end > from && fold_is_interpreter(row));
+        bool switches =
+            name_is_any(row->symbol, stack_switches) || name_is_any(row->symbol, switch_markers);
         /* What called abort() from inside libc, such as free(), goes with it. */
         if (panics || name_is_any(row->symbol, abort_functions) ||
             (runtime && end == i && i > from && !row->interrupted))
             end = i + 1;
-        else if (row->symbol ? !g_str_has_prefix(row->symbol, "runtime.systemstack") : !passable)
+        else if (row->symbol ? !switches : !passable)
             break;
     }
     return end;

@@ -110,7 +110,7 @@ static Rank rank_frame(const Builder *builder, const Row *row, const json_t *fra
     if (row->folded || (!row->module_name && !modules_is_code(builder->modules, pc)))
         return RANK_NONE;
     /* Go's runtime dies on a stack of its own, away from the goroutine that is to blame. */
-    if (g_str_has_prefix(row->symbol ?: "", "runtime."))
+    if (name_is_any(row->symbol, go_runtime))
         return RANK_NONE;
     if (!row->module_name)
         return RANK_GENERATED;

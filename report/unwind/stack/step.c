@@ -120,13 +120,12 @@ static bool read_rule(Rule *rule, const Arch *arch)
 /* Go's runtime switches stacks and forges calls, and its frame information says neither. */
 static void amend_for_go(Rule *rule, Module *module)
 {
-    static const char *const forged[] = {"runtime.sigpanic", "runtime.asyncPreempt", NULL};
     if (!elf_file_section(module->file, ".go.buildinfo"))
         return;
     g_autofree char *function = symbols_function(module, rule->address);
     rule->switched = name_is_any(function, stack_switches);
-    rule->outermost |= g_strcmp0(function, "runtime.mcall") == 0;
-    rule->injected = name_is_any(function, forged);
+    rule->outermost |= name_is_any(function, scheduler_entries);
+    rule->injected = name_is_any(function, forged_calls);
 }
 
 static bool has_sigreturn(Stepper *stepper, uint64_t address)

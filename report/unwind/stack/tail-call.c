@@ -4,6 +4,7 @@
 
 #include "report/unwind/elf/places.h"
 #include "report/unwind/elf/symbols.h"
+#include "report/unwind/plumbing.h"
 #include "report/unwind/process/bytes.h"
 
 #define DEPTH_LIMIT 64
@@ -81,9 +82,7 @@ GArray *tail_call_find(const Trace *trace, const Row *caller, const Row *callee,
     Module *module = caller->module;
     const Frame *frame = trace_frame(trace, caller->index);
     uint64_t target = frame->exact ? 0 : call_target(module->modules, frame->pc);
-    /* What Go calls a goroutine's last frame is a stand-in for the function that switched stacks.
-     */
-    if (!target || g_strcmp0(callee->symbol, "runtime.systemstack_switch") == 0 ||
+    if (!target || name_is_any(callee->symbol, switch_markers) ||
         callee->index + 1 != caller->index || modules_find(module->modules, target) != module)
         return NULL;
 

@@ -66,6 +66,8 @@ static const Sign message_signs[] = {
      "an array on the stack was overrun (stack smashing)", ADVICE_SMASHED},
     {"\\*\\*\\* (?:buffer overflow detected|bit out of range)", "buffer-overflow",
      "buffer overflow, stopped by _FORTIFY_SOURCE"},
+    {"\\*\\*\\* (?:%n in writable|invalid (?:%N\\$ use|\\w+ call)|longjmp causes)", "abort",
+     "misuse of the C library, stopped by _FORTIFY_SOURCE"},
     {"^free\\(\\): double free", "heap-corruption", "double free",
      "this is the second free; a build made with -fsanitize=address shows the first, as does valgrind"},
     {"^double free", "heap-corruption", "double free or heap corruption", ADVICE_HEAP},

@@ -22,6 +22,7 @@ C = r"""
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+int __printf_chk(int level, const char *format, ...);
 static char *volatile nothing;
 static void say(char **lines) { while (*lines) fprintf(stderr, "%s\n", *lines++); }
 static void on_signal(int number) { *nothing = 1; }
@@ -51,6 +52,7 @@ int main(int argc, char **argv)
         nothing = (char *)(long)(int)whole, *nothing = 1;
     }
     SCENE("format") printf("%s!", nothing + 1234567);
+    SCENE("count") __printf_chk(1, strdup("%n"), &argc);
     SCENE("code") __asm__("0: movb $1, 0b(%rip)");
     SCENE("no-room") signal(SIGSEGV, on_signal), dive();
     SCENE("handler") signal(SIGTERM, on_signal), raise(SIGTERM);
@@ -106,6 +108,7 @@ def caught(pulsar):
     (["abort", "Assertion 'cache' failed", "Aborting"], "an assertion failed"),
     (["abort", "xmalloc: out of memory"], "it ran out of memory"),
     (["strlen"], "read through a null pointer (offset 0x2a)"),
+    (["count"], "misuse of the C library, stopped by _FORTIFY_SOURCE"),
     (["mmap"], "write to an invalid address"),
     (["code"], "write to read-only memory"),
     (["shot"], "another of its threads sent SIGABRT"),

@@ -137,11 +137,13 @@ static GPtrArray *telling_places(const json_t *frames)
     for (size_t i = 0; i < MIN(count, RUNAWAY_DEPTH); i++) {
         const json_t *frame = json_array_get(frames, i);
         int64_t cycle = json_get_int(frame, "cycle");
-        if (cycle * json_get_int(frame, "repeats") >= RUNAWAY_FRAMES) {
-            GPtrArray *places = places_among(frames, i, MIN(i + (size_t)cycle, count), SIZE_MAX);
-            g_ptr_array_sort(places, compare_places);
-            return places;
-        }
+        if (cycle * json_get_int(frame, "repeats") < RUNAWAY_FRAMES)
+            continue;
+        g_autoptr(GPtrArray) places =
+            places_among(frames, i, MIN(i + (size_t)cycle, count), SIZE_MAX);
+        g_ptr_array_sort(places, compare_places);
+        if (places->len > 0)
+            return g_steal_pointer(&places);
     }
     return places_among(frames, 0, count, SIGNATURE_FRAMES);
 }

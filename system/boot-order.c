@@ -88,7 +88,9 @@ static bool deploy_again(const json_t *deployment, GError **error)
     g_autofree char *sysroot = g_strconcat("--sysroot=", sysroot_path(), NULL);
     const char *argv[] = {"ostree", "admin",         "deploy", sysroot,  "--retain", "--os",
                           os,       "--origin-file", origin,   checksum, NULL};
-    return run_tool(argv, error);
+    /* The origin file holds the pin, which would keep the copy for ever too. */
+    return run_tool(argv, error) &&
+           (!json_get_bool(deployment, "pinned") || boot_order_pin_at(0, false, error));
 }
 
 char *boot_order_roll_back(GError **error)
@@ -96,21 +98,20 @@ char *boot_order_roll_back(GError **error)
     g_autoptr(json_t) status = status_to_change(error);
     if (!status)
         return NULL;
-    const json_t *target = json_object_get(status, "rollback");
-    if (!json_is_object(target)) {
-        fail(error, PULSAR_ERROR_NOT_FOUND,
-             "there is no deployment to roll back to; see "
-             "`pulsar status`");
-        return NULL;
-    }
     /* With a change queued, each tool means something else by a rollback. */
     const json_t *queued = json_object_get(status, "staged");
     if (json_is_object(queued)) {
         g_autofree char *name = name_of(queued);
         fail(error, PULSAR_ERROR_FAILED,
-             "the next boot already starts %s; reboot, or discard it "
-             "with `ostree admin undeploy 0`",
-             name);
+             "%s is waiting for the next boot; reboot first, or delete that deployment with "
+             "`ostree admin undeploy %zu`",
+             name, deployments_place(status, "staged"));
+        return NULL;
+    }
+    const json_t *target = json_object_get(status, "rollback");
+    if (!json_is_object(target)) {
+        fail(error, PULSAR_ERROR_NOT_FOUND,
+             "there is no deployment to roll back to; see `pulsar status`");
         return NULL;
     }
     const char *manager = layout_text(status, "manager");

@@ -20,6 +20,14 @@ static bool booted_by_composefs(void)
            (g_str_has_prefix(arguments, "composefs=") || strstr(arguments, " composefs="));
 }
 
+size_t deployments_place(const json_t *status, const char *role)
+{
+    json_each (deployment, json_object_get(status, "deployments"))
+        if (json_equal(deployment, json_object_get(status, role)))
+            return deployment_index;
+    return 0;
+}
+
 size_t deployments_current(const json_t *status)
 {
     json_each (deployment, json_object_get(status, "deployments"))
@@ -136,7 +144,7 @@ static const char *role_of(const json_t *status, const json_t *deployment, size_
         return "Staged";
     if (place == 0)
         return "Next boot";
-    return json_equal(deployment, json_object_get(status, "rollback")) ? "Rollback" : "Also kept";
+    return place == deployments_place(status, "rollback") ? "Rollback" : "Also kept";
 }
 
 void deployments_render(GString *out, const json_t *status)

@@ -18,6 +18,9 @@ json_t *deployments_collect_brief(void);
  * OSTREE_SYSROOT may name, the default one stands for it. */
 size_t deployments_current(const json_t *status);
 
+/* The place in boot order of the one that is "staged" or "rollback"; 0 if there is none. */
+size_t deployments_place(const json_t *status, const char *role);
+
 /* Fails, with the reason, unless there are deployments to work on. */
 bool deployments_require(const json_t *status, GError **error);
 

@@ -26,8 +26,10 @@ static bool read_summary(json_t *offer, const char *repo, const char *remote, co
     if (!text)
         return false;
     g_autofree char *escaped = g_regex_escape_string(ref, -1);
-    g_autofree char *pattern =
-        g_strdup_printf("^\\* %s\n +Latest Commit.*\n +([0-9a-f]{64})\n((?: .*\n)*)", escaped);
+    /* A remote with a collection ID lists its branches as "(ID, BRANCH)". */
+    g_autofree char *pattern = g_strdup_printf(
+        "^\\* (?:%s|\\(\\S+, %s\\))\n +Latest Commit.*\n +([0-9a-f]{64})\n((?: .*\n)*)", escaped,
+        escaped);
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!regex || !g_regex_match(regex, text, 0, &match))
@@ -59,6 +61,18 @@ static bool is_older(const json_t *offer, const json_t *current)
     return offered && built && g_date_time_compare(offered, built) < 0;
 }
 
+static bool is_newer(const json_t *offer, const json_t *current)
+{
+    return !g_str_equal(release_of(offer), release_of(current)) && !is_older(offer, current);
+}
+
+static void set_available(json_t *update, const json_t *offer)
+{
+    json_set_bool(update, "available", true);
+    json_set_text(update, "version", json_get_text(offer, "version"));
+    json_set_text(update, "checksum", release_of(offer));
+}
+
 static bool ask_ostree(json_t *update, const json_t *current, GError **error)
 {
     g_autofree char *remote = g_strdup(json_get_text(current, "origin"));
@@ -72,15 +86,12 @@ static bool ask_ostree(json_t *update, const json_t *current, GError **error)
     if (!(ref ? read_summary(offer, repo, remote, ref, error)
               : read_local_ref(offer, repo, remote, error)))
         return false;
-    if (g_str_equal(release_of(offer), release_of(current)) || is_older(offer, current))
-        return true;
-    json_set_bool(update, "available", true);
-    json_set_text(update, "version", json_get_text(offer, "version"));
-    json_set_text(update, "checksum", release_of(offer));
+    if (is_newer(offer, current))
+        set_available(update, offer);
     return true;
 }
 
-static bool ask_rpm_ostree(json_t *update, GError **error)
+static bool ask_rpm_ostree(json_t *update, const json_t *current, GError **error)
 {
     const char *argv[] = {"rpm-ostree", "upgrade", "--check", NULL};
     int status = 0;
@@ -89,6 +100,12 @@ static bool ask_rpm_ostree(json_t *update, GError **error)
         return false;
     if (status != 0 && status != RPM_OSTREE_UNCHANGED)
         return fail(error, PULSAR_ERROR_FAILED, "run `rpm-ostree upgrade --check` to see why");
+    /* It looks for the image's record in the layered commit, finds none, and says "no updates". */
+    if (status != 0 && json_get_bool(current, "container") &&
+        json_get_text(current, "base_checksum"))
+        return fail(error, PULSAR_ERROR_FAILED,
+                    "rpm-ostree's check misses a new container image while packages are layered; "
+                    "`rpm-ostree upgrade` finds and stages one");
     json_set_bool(update, "available", status == 0);
     return true;
 }
@@ -107,18 +124,25 @@ static bool ask_bootc(json_t *update, GError **error)
     return true;
 }
 
-/* The tools compare with what the next boot starts, and so call a staged update no update. */
-static void note_staged(json_t *update, const json_t *current, const json_t *staged)
+static bool ask(const char *manager, json_t *update, const json_t *current, GError **error)
 {
-    const char *offered = json_get_text(update, "checksum");
-    if (!json_is_object(staged) || g_str_equal(release_of(staged), release_of(current)) ||
-        is_older(staged, current) ||
-        (json_get_bool(update, "available") && g_strcmp0(offered, release_of(staged)) != 0))
+    if (g_str_equal(manager, "rpm-ostree"))
+        return ask_rpm_ostree(update, current, error);
+    return g_str_equal(manager, "bootc") ? ask_bootc(update, error)
+                                         : ask_ostree(update, current, error);
+}
+
+/* The answer is the @staged update, unless the remote is known to have another. bootc calls a
+ * staged update no update, and rpm-ostree looks no further than it. */
+static void answer_with_staged(const char *manager, json_t *update, const json_t *current,
+                               const json_t *staged)
+{
+    if (!g_str_equal(manager, "rpm-ostree") && ask(manager, update, current, NULL) &&
+        json_get_bool(update, "available") &&
+        !g_str_equal(layout_text(update, "checksum"), release_of(staged)))
         return;
-    json_set_bool(update, "available", true);
+    set_available(update, staged);
     json_set_bool(update, "staged", true);
-    json_set_text(update, "version", json_get_text(staged, "version"));
-    json_set_text(update, "checksum", release_of(staged));
 }
 
 json_t *update_check(GError **error)
@@ -131,18 +155,13 @@ json_t *update_check(GError **error)
     g_autoptr(json_t) update = json_pack("{sb sb sO sn sn}", "available", false, "staged", false,
                                          "current", current, "version", "checksum");
     const char *manager = layout_text(status, "manager");
-    bool answered = false;
-    if (g_str_equal(manager, "rpm-ostree"))
-        answered = ask_rpm_ostree(update, error);
-    else if (g_str_equal(manager, "bootc"))
-        answered = ask_bootc(update, error);
-    else
-        answered = ask_ostree(update, current, error);
-    if (!answered) {
+    const json_t *staged = json_object_get(status, "staged");
+    if (json_is_object(staged) && is_newer(staged, current)) {
+        answer_with_staged(manager, update, current, staged);
+    } else if (!ask(manager, update, current, error)) {
         g_prefix_error(error, "cannot tell whether there is an update: ");
         return NULL;
     }
-    note_staged(update, current, json_object_get(status, "staged"));
     return g_steal_pointer(&update);
 }
 

@@ -1,5 +1,6 @@
 """Programs that take an agent's place, for the tests of agents."""
 
+import functools
 import json
 import os
 from pathlib import Path
@@ -8,7 +9,9 @@ from typing import Any
 import pytest
 
 from testbed import run, scratch
+from testbed.process import PATH
 
+HIDDEN = {"claude", "codex", "gemini", "opencode", "aider", "toolbox"}
 RECORDER = """#!/usr/bin/python3 -IS
 import json, os, sys
 with open({log!r}, "a") as log:
@@ -41,6 +44,22 @@ def stand_in(path: Path, then: str = "") -> Recorder:
     recorder = Recorder(then)
     put(path, recorder.text, 0o755)
     return recorder
+
+
+@functools.cache
+def _programs_but_agents() -> Path:
+    folder = scratch("programs")
+    found = {program.name: program for each in reversed(PATH.split(":"))
+             for program in Path(each).glob("*") if program.name not in HIDDEN}
+    for name, program in found.items():
+        (folder / name).symlink_to(program)
+    return folder
+
+
+def without_agents(environment: dict[str, str]) -> dict[str, str]:
+    """`environment`, in which neither PATH nor the login shell finds this machine's own agents."""
+    put(Path(environment["HOME"], ".profile"), f"PATH='{_programs_but_agents()}'\n")
+    return {**environment, "PATH": str(_programs_but_agents())}
 
 
 def needs_node(major: int) -> None:

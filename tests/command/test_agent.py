@@ -7,12 +7,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from stand_ins import Recorder, put, stand_in
+from stand_ins import Recorder, put, stand_in, without_agents
 
 from testbed import BUILD, SOURCE, TESTER, compile_victim, wait_for
 
 CLOSING = "Do not change the system without asking me first."
 FOLDER = f"{TESTER.runtime}/pulsar"
+
+
+@pytest.fixture
+def environment(environment):
+    return without_agents(environment)
 
 
 def configure(home, text):

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "cli/answers.h"
 #include "cli/commands.h"
+#include "report/announce/folders.h"
 
 #define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -103,9 +104,23 @@ static FILE *take_stream(int fd, const char *mode, int stand_in)
     return stream;
 }
 
+/* An agent may have stripped XDG_CONFIG_HOME, and the settings say what else must be redacted. */
+static bool find_settings(GError **error)
+{
+    if (g_getenv("XDG_CONFIG_HOME"))
+        return true;
+    g_autofree char *found = NULL;
+    if (!folders_find_config(NULL, NULL, &found, error))
+        return false;
+    g_autofree char *usual = folders_config_of(NULL);
+    if (found && !g_str_equal(found, usual))
+        g_setenv("XDG_CONFIG_HOME", found, true);
+    return true;
+}
+
 static int run(Call *call, GError **error)
 {
-    if (!call_parse(call, NULL, 0, 0, error))
+    if (!call_parse(call, NULL, 0, 0, error) || !find_settings(error))
         return EXIT_FAILURE;
 
     /* With no PATH at all, GLib would look in the agent's project too. */

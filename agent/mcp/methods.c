@@ -91,7 +91,7 @@ static json_t *get_prompt(G_GNUC_UNUSED const McpTool *tools, const json_t *para
     if (g_strcmp0(json_get_text(params, "name"), TRIAGE_PROMPT) != 0)
         return mcp_refuse(error, MCP_ERROR_PARAMS, "the only prompt is " TRIAGE_PROMPT);
     const json_t *given = json_object_get(json_object_get(params, "arguments"), "crash");
-    if (given && !json_is_string(given))
+    if (given && !json_is_string(given) && !json_is_null(given))
         return mcp_refuse(error, MCP_ERROR_PARAMS, "crash must be a string");
 
     g_autoptr(json_t) arguments =

@@ -4,6 +4,7 @@
 
 #include "agent/mcp/methods.h"
 #include "base/error.h"
+#include "base/typed.h"
 #include "config.h"
 
 #define MESSAGE_LIMIT ((size_t)1024 * 1024)
@@ -130,11 +131,11 @@ static json_t *reply_to_message(Server *server, const json_t *message)
     if (method ? !id : is_reply)
         return NULL;
 
-    if (!json_is_string(id) && !json_is_integer(id))
+    if (!json_is_string(id) && !json_is_number(id))
         id = NULL;
     if (!id || !method || g_strcmp0(json_get_text(message, "jsonrpc"), "2.0") != 0)
         return error_reply(id, MCP_ERROR_REQUEST,
-                           "a request needs jsonrpc \"2.0\", a method, and a string or integer id",
+                           "a request needs jsonrpc \"2.0\", a method, and a string or number id",
                            NULL);
 
     const json_t *params = json_object_get(message, "params");
@@ -172,11 +173,12 @@ static json_t *reply_to_line(Server *server, const GString *line)
 {
     if (line->len > MESSAGE_LIMIT)
         return error_reply(NULL, MCP_ERROR_REQUEST, "the message is over the limit of 1 MiB", NULL);
-    if (strspn(line->str, " \t\r") == line->len)
+    const char *text = typed_skip_mark(line->str);
+    size_t size = line->len - (size_t)(text - line->str);
+    if (strspn(text, " \t\r") == size)
         return NULL;
 
-    g_autoptr(json_t) message =
-        json_loadb(line->str, line->len, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    g_autoptr(json_t) message = json_loadb(text, size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
     if (!message)
         return error_reply(NULL, MCP_ERROR_PARSE, "the line is not JSON in UTF-8", NULL);
     return json_is_array(message) ? reply_to_batch(server, message)

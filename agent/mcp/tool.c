@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "redact/redactor.h"
 
+#define EXACT_LIMIT 0x1p53 /* up to which a double holds every whole number */
+
 static const struct {
     const char *in_schema;
     const char *in_words;
@@ -35,13 +37,24 @@ static bool is_c_string(const json_t *value)
     return json_is_string(value) && strlen(json_string_value(value)) == json_string_length(value);
 }
 
+/* As in JSON Schema, 5.0 is one: some clients hold every number as a real. */
+static bool read_whole(const json_t *value, json_int_t *whole)
+{
+    double real = json_number_value(value);
+    if (!json_is_number(value) || ABS(real) > EXACT_LIMIT)
+        return false;
+    *whole = (json_int_t)real;
+    return (double)*whole == real;
+}
+
 /* NULL where @value cannot be read as @type. */
 static json_t *as_type(json_t *value, McpType type)
 {
+    json_int_t whole = 0;
     switch (type) {
     case MCP_STRING:
-        if (json_is_integer(value))
-            return json_format("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        if (read_whole(value, &whole))
+            return json_format("%" JSON_INTEGER_FORMAT, whole);
         return is_c_string(value) ? json_incref(value) : NULL;
     case MCP_STRINGS:
         json_each (item, value)
@@ -49,7 +62,7 @@ static json_t *as_type(json_t *value, McpType type)
                 return NULL;
         return json_is_array(value) ? json_incref(value) : NULL;
     case MCP_INTEGER:
-        return json_is_integer(value) ? json_incref(value) : NULL;
+        return read_whole(value, &whole) ? json_integer(whole) : NULL;
     case MCP_BOOLEAN:
         return json_is_boolean(value) ? json_incref(value) : NULL;
     }

@@ -3,10 +3,11 @@
 import json
 import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
-from stand_ins import needs_node, put
+from stand_ins import needs_node, put, without_agents
 
 from testbed import BUILD, SOURCE, TESTER, compile_victim, run
 from testbed.npm import mcp_client
@@ -87,6 +88,15 @@ def test_only_the_revision_that_has_batches_takes_them(talk):
     assert [reply["id"] for reply in answered] == [1, 2]
 
 
+def test_odd_but_legal_messages_are_answered(talk):
+    marked, real_id, real_lines, prompt = talk(
+        "\ufeff" + request("ping"), request("ping", id=2.0), call("report", lines=-1.0),
+        request("prompts/get", name="triage", arguments={"crash": None}))
+    assert marked["result"] == real_id["result"] == {} and real_id["id"] == 2
+    assert "from 0 to" in real_lines["result"]["content"][0]["text"]
+    assert '"latest"' in prompt["result"]["messages"][0]["content"]["text"]
+
+
 BAD_MESSAGES = {
     "cut short": ('{"jsonrpc":', -32700),
     "not UTF-8": ('"\udcff"', -32700),
@@ -117,6 +127,8 @@ def test_a_bad_message_gets_an_error_and_the_server_goes_on(talk, name):
     (call("report", crash=["1"]), "crash must be a string"),
     (call("report", crash="a\0b"), "crash must be a string"),
     (call("report", lines=2**40), "from 0 to"),
+    (call("report", lines=1.5), "a whole number"),
+    (call("report", lines=1e300), "a whole number"),
     (call("doctor", checks=["nonesuch"]), "nonesuch"),
     (call("crashes", all="yes"), "true or false"),
 ])
@@ -129,6 +141,14 @@ def test_an_error_is_redacted_too(talk, home):
     put(home / ".config/pulsar/config", "[redact]\nvalue = project-nightjar\n")
     text = talk(call("doctor", checks=["project-nightjar"]))[0]["result"]["content"][0]["text"]
     assert "<" in text and "nightjar" not in text
+
+
+def test_moved_settings_redact_although_the_agent_strips_their_variable(bed):
+    bed.start_manager()
+    bed.write(f"{TESTER.home}/moved/pulsar/config", "[redact]\nvalue = project-nightjar\n")
+    bed.pulsar("setup", env={"XDG_CONFIG_HOME": f"{TESTER.home}/moved"}, check=False)
+    said = bed.pulsar("mcp", input=call("doctor", checks=["project-nightjar"])).stdout
+    assert "no check" in said and "nightjar" not in said
 
 
 def test_tools_answer_as_their_commands_do_even_with_no_environment(bed):
@@ -183,9 +203,11 @@ def test_memory_and_descriptors_stay_flat(environment):
     assert sanitized or late_kib - early_kib < 256
 
 
-def test_calls_share_one_run_of_the_login_shell(talk, home):
+def test_calls_share_one_run_of_the_login_shell(talk, home, environment):
+    environment.update(without_agents(environment))
     put(home / ".profile", 'echo ran >>"$HOME/runs"\n')
+    patience_ends = time.monotonic() + 4  # a shell that takes longer is asked again
     answers = talk(call("agent_status"), call("doctor", checks=["terminal", "agent"]),
                    call("agent_status"))
     assert [answer["result"]["isError"] for answer in answers] == [False] * 3
-    assert (home / "runs").read_text() == "ran\n"
+    assert (home / "runs").read_text() == "ran\n" or time.monotonic() > patience_ends

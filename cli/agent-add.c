@@ -4,6 +4,7 @@
 #include "agent/model/setup.h"
 #include "cli/agent.h"
 #include "cli/output.h"
+#include "system/account.h"
 
 static bool add(const Settings *settings, Login *login, Agent *agent, GError **error)
 {
@@ -14,7 +15,7 @@ static bool add(const Settings *settings, Login *login, Agent *agent, GError **e
     g_autoptr(Receipt) receipt = receipt_open(agent->name, error);
     if (!receipt)
         return false;
-    if (agent->path)
+    if (!install_is_needed(agent, receipt))
         output_line("Skipped installing: %s is at %s", agent->label, agent->path);
     else if (!install_agent(agent, login, receipt, output_line, error))
         return false;
@@ -47,9 +48,18 @@ static bool take_away(G_GNUC_UNUSED const Settings *settings, G_GNUC_UNUSED Logi
 
 typedef bool (*Change)(const Settings *settings, Login *login, Agent *agent, GError **error);
 
+/* Root's files in a user's home would shut that user out of the agent's settings. */
+static bool check_home(GError **error)
+{
+    g_autoptr(Account) user = account_behind_sudo();
+    return !user || !g_str_equal(user->home, g_get_home_dir()) ||
+           fail(error, PULSAR_ERROR_DENIED, "this changes files in %s; run it without sudo",
+                user->home);
+}
+
 static int change_named_agent(Call *call, Change change, GError **error)
 {
-    if (!call_parse(call, NULL, 1, 1, error))
+    if (!call_parse(call, NULL, 1, 1, error) || !check_home(error))
         return EXIT_FAILURE;
     g_autoptr(Settings) settings = settings_load(error);
     g_autoptr(Login) login = login_new();

@@ -121,8 +121,7 @@ static bool register_server(const Connection *connection, GError **error)
             return true;
         }
         if (unreadable)
-            return fail(error, PULSAR_ERROR_INVALID, "the MCP server was not registered: %s",
-                        unreadable->message);
+            return fail(error, PULSAR_ERROR_INVALID, "%s", unreadable->message);
         if (!chosen && (is_taken(file) || !name[1]))
             chosen = g_steal_pointer(&file);
     }
@@ -145,6 +144,15 @@ bool connect_agent(const Agent *agent, Receipt *receipt, Say say, GError **error
     }
     bool in_toolbox = g_strcmp0(receipt_installation(agent->name, agent->path), "toolbox") == 0;
     const Connection connection = {agent->kind, in_toolbox, receipt, say};
-    return link_guide(&connection, error) && link_skills(&connection, error) &&
-           register_server(&connection, error);
+    if (!link_guide(&connection, error) || !link_skills(&connection, error))
+        return false;
+
+    /* Settings that another tool generates can only be changed there, so the way is given. */
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *pulsar = paths_program(PROGRAM_PULSAR);
+    return register_server(&connection, &cause) ||
+           fail(error, PULSAR_ERROR_FAILED,
+                "the MCP server was not registered: %s. Mend that and try again, or add a server "
+                "called pulsar that runs '%s mcp'",
+                cause->message, pulsar);
 }

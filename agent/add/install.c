@@ -46,13 +46,26 @@ static bool run_visibly(bool as_toolbox_root, const char *const *command, GError
 static bool fill_prefix(const AgentKind *kind, const char *prefix, bool in_toolbox, GError **error)
 {
     g_autofree char *pip = g_build_filename(prefix, "bin", "pip", NULL);
-    const char *npm_install[] = {"npm",  "install",     "--global", "--prefix",
-                                 prefix, kind->package, NULL};
+    /* Some packages put their program in place by a script, which npm 12 runs only if named. */
+    g_autofree char *own_scripts = g_strconcat("--allow-scripts=", kind->package, NULL);
+    const char *npm_install[] = {"npm",      "install", "--global",    own_scripts,
+                                 "--prefix", prefix,    kind->package, NULL};
     const char *venv[] = {"python3", "-m", "venv", prefix, NULL};
     const char *pip_install[] = {pip, "install", kind->package, NULL};
     if (kind->package_kind == PACKAGE_NPM)
         return run_visibly(in_toolbox, npm_install, error);
     return run_visibly(in_toolbox, venv, error) && run_visibly(in_toolbox, pip_install, error);
+}
+
+/* npm succeeds even where it was told to skip the script, or Node.js is too old for the package. */
+static bool try_program(const char *program, bool in_toolbox, GError **error)
+{
+    const char *on_host[] = {program, "--version", NULL};
+    const char *inside[] = {TOOLBOX_RUN, program, "--version", NULL};
+    if (run_visibly(false, in_toolbox ? inside : on_host, error))
+        return true;
+    g_prefix_error(error, "it does not start: ");
+    return false;
 }
 
 static bool prepare_toolbox(const AgentKind *kind, Say say, GError **error)
@@ -88,6 +101,15 @@ static json_t *shim_item(const char *shim, const char *program, bool in_toolbox)
     return receipt_item("script", shim, "text", text);
 }
 
+static char *prefix_of(const char *name, bool in_toolbox)
+{
+    if (in_toolbox)
+        return g_build_filename(TOOLBOX_PREFIXES, name, NULL);
+    /* GLib takes a relative XDG_DATA_HOME as it is, and a link to that would lead nowhere. */
+    g_autofree char *data = g_canonicalize_filename(g_get_user_data_dir(), g_get_home_dir());
+    return g_build_filename(data, "pulsar", "agents", name, NULL);
+}
+
 static bool install(const AgentKind *kind, const char *shim, Login *login, Receipt *receipt,
                     Say say, GError **error)
 {
@@ -95,33 +117,37 @@ static bool install(const AgentKind *kind, const char *shim, Login *login, Recei
     if (!(in_toolbox ? prepare_toolbox(kind, say, error) : prepare_host(kind, login, error)))
         return false;
 
-    g_autofree char *prefix =
-        in_toolbox ? g_build_filename(TOOLBOX_PREFIXES, kind->name, NULL)
-                   : g_build_filename(g_get_user_data_dir(), "pulsar", "agents", kind->name, NULL);
+    g_autofree char *prefix = prefix_of(kind->name, in_toolbox);
     g_autofree char *program = g_build_filename(prefix, "bin", kind->name, NULL);
     g_autoptr(json_t) folder = receipt_item(in_toolbox ? "toolbox" : "prefix", prefix, NULL, NULL);
     g_autoptr(json_t) item = shim_item(shim, program, in_toolbox);
 
     /* A run that was cut short leaves a prefix, which the installer can finish. */
     if ((!receipt_find(receipt, prefix) && !receipt_make(receipt, folder, error)) ||
-        !fill_prefix(kind, prefix, in_toolbox, error))
+        !fill_prefix(kind, prefix, in_toolbox, error) || !try_program(program, in_toolbox, error))
         return false;
-    if (!in_toolbox && !g_file_test(program, G_FILE_TEST_IS_EXECUTABLE))
-        return fail(error, PULSAR_ERROR_FAILED, "the package has no %s command", kind->name);
-    if (!receipt_make(receipt, item, error))
+    if (!receipt_undo(receipt, shim, error) || !receipt_make(receipt, item, error))
         return false;
     say("Installed %s in %s%s, as %s", kind->package, in_toolbox ? "the toolbox's " : "", prefix,
         shim);
     return true;
 }
 
+bool install_is_needed(const Agent *agent, const Receipt *receipt)
+{
+    if (!agent->path)
+        return true;
+    /* The shim outlives a toolbox that was removed, as toolboxes are at each new release. */
+    g_autofree char *prefix = prefix_of(agent->name, true);
+    return g_strcmp0(receipt_installation(agent->name, agent->path), "toolbox") == 0 &&
+           !receipt_find(receipt, prefix);
+}
+
 bool install_agent(Agent *agent, Login *login, Receipt *receipt, Say say, GError **error)
 {
     g_autofree char *shim = g_build_filename(g_get_home_dir(), ".local", "bin", agent->name, NULL);
-    if (!receipt_undo(receipt, shim, error))
-        return false;
     struct stat status;
-    if (lstat(shim, &status) == 0)
+    if (lstat(shim, &status) == 0 && !receipt_find(receipt, shim))
         return fail(error, PULSAR_ERROR_FAILED,
                     "%s is in the way and cannot be run; repair it or move it aside", shim);
 
@@ -131,6 +157,7 @@ bool install_agent(Agent *agent, Login *login, Receipt *receipt, Say say, GError
         g_prefix_error(error, "cannot install %s: ", agent->label);
         return false;
     }
+    g_free(agent->path);
     agent->path = g_steal_pointer(&shim);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "agent/add/receipt.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,8 +29,11 @@ static const char *path_of(const json_t *item)
 
 static bool make_folder(const json_t *item, GError **error)
 {
-    return mkdir(path_of(item), 0700) == 0 || errno == EEXIST ||
-           fail_errno(error, errno, "cannot create %s", path_of(item));
+    const char *path = path_of(item);
+    if (mkdir(path, 0700) < 0 && errno != EEXIST)
+        return fail_errno(error, errno, "cannot create %s", path);
+    return access(path, F_OK) == 0 ||
+           fail(error, PULSAR_ERROR_INVALID, "%s is a link to a folder that is missing", path);
 }
 
 static bool is_folder(const json_t *item)
@@ -70,8 +74,7 @@ static bool is_same_script(const json_t *item)
 
 static bool remove_file(const json_t *item, GError **error)
 {
-    return unlink(path_of(item)) == 0 ||
-           fail_errno(error, errno, "cannot remove %s", path_of(item));
+    return file_remove(path_of(item), error);
 }
 
 static bool remove_prefix(const json_t *item, GError **error)
@@ -177,8 +180,7 @@ void receipt_free(Receipt *receipt)
 static bool save(const Receipt *receipt, GError **error)
 {
     if (!receipt_length(receipt))
-        return unlink(receipt->file) == 0 || errno == ENOENT ||
-               fail_errno(error, errno, "cannot remove %s", receipt->file);
+        return file_remove(receipt->file, error);
     g_autoptr(json_t) root = json_pack("{si sO}", "schema", SCHEMA, "made", receipt->made);
     g_autofree char *text = json_dumps(root, JSON_INDENT(2));
     return text ? file_write(receipt->file, text, 0600, error)
@@ -206,16 +208,11 @@ static gssize index_of(const json_t *made, const char *path)
     return -1;
 }
 
-static const json_t *find_intact(const json_t *made, const char *path)
-{
-    gssize index = index_of(made, path);
-    const json_t *item = index >= 0 ? json_array_get(made, (size_t)index) : NULL;
-    return item && kind_of(item)->is_intact(item) ? item : NULL;
-}
-
 const json_t *receipt_find(const Receipt *receipt, const char *path)
 {
-    return find_intact(receipt->made, path);
+    gssize index = index_of(receipt->made, path);
+    const json_t *item = index >= 0 ? json_array_get(receipt->made, (size_t)index) : NULL;
+    return item && kind_of(item)->is_intact(item) ? item : NULL;
 }
 
 static bool make_one(Receipt *receipt, json_t *item, GError **error)
@@ -287,12 +284,20 @@ bool receipt_undo_after(Receipt *receipt, size_t kept, Say say, GError **error)
     return true;
 }
 
+/* PATH may spell a folder otherwise: /home for /var/home, or ~/.local/share/../bin. */
+static bool is_same_file(const char *path, const char *other)
+{
+    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *other_real = realpath(other, NULL);
+    return real && g_strcmp0(real, other_real) == 0;
+}
+
 const char *receipt_installation(const char *agent, const char *program)
 {
     g_autofree char *file = file_of(agent);
     g_autoptr(json_t) made = read_items(file, NULL);
-    const json_t *shim = find_intact(made, program);
-    if (!shim)
-        return NULL;
-    return is_kind(shim, "script") ? "toolbox" : "prefix";
+    json_each (item, made)
+        if (is_same_file(path_of(item), program) && kind_of(item)->is_intact(item))
+            return is_kind(item, "script") ? "toolbox" : "prefix";
+    return NULL;
 }

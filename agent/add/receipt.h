@@ -43,5 +43,5 @@ bool receipt_undo(Receipt *receipt, const char *path, GError **error);
 size_t receipt_length(const Receipt *receipt);
 bool receipt_undo_after(Receipt *receipt, size_t kept, Say say, GError **error);
 
-/* "prefix" or "toolbox" if @program is the shim of @agent that Pulsar made, else NULL. */
+/* "prefix" or "toolbox" if @program leads to the shim of @agent that Pulsar made, else NULL. */
 const char *receipt_installation(const char *agent, const char *program);

@@ -186,7 +186,12 @@ static char *with_entry(const char *text, const json_t *item)
     json_t *entry = json_object_get(item, "entry");
     if (json_is_string(entry))
         return toml_append(text, json_string_value(entry));
-    if (!json_get_bool(item, "new_section"))
+    /* Not by the plan's new_section: a running agent may have written the file since. */
+    g_autoptr(json_t) root = jsonc_parse(text, NULL);
+    const json_t *present = json_object_get(root, section);
+    if (!root || json_object_get(present, SERVER))
+        return NULL;
+    if (present)
         return jsonc_insert(text, (const char *[]){section, SERVER, NULL}, entry);
     g_autoptr(json_t) servers = json_pack("{sO}", SERVER, entry);
     return jsonc_insert(text, (const char *[]){section, NULL}, servers);
@@ -212,11 +217,17 @@ static bool rewrite(const json_t *item, Change change, GError **error)
     g_autofree char *text = read_settings(file, error);
     if (!text)
         return false;
+    /* Replacing a file takes no leave to write it, so that is looked at here. */
+    struct stat status;
+    if (stat(file, &status) == 0 && !(status.st_mode & S_IWUSR))
+        return fail(error, PULSAR_ERROR_DENIED, "%s is read-only", file);
     g_autofree char *changed = change(text, item);
     if (!changed)
         return fail(error, PULSAR_ERROR_FAILED, "%s changed meanwhile; try again", file);
-    if (json_get_bool(item, "new_file") && g_str_equal(changed, empty_text(file)))
-        return unlink(file) == 0 || fail_errno(error, errno, "cannot remove %s", file);
+    /* A link in its place is the user's, who has moved the file among their dotfiles. */
+    if (json_get_bool(item, "new_file") && g_str_equal(changed, empty_text(file)) &&
+        !g_file_test(file, G_FILE_TEST_IS_SYMLINK))
+        return file_remove(file, error);
     return file_write(file, changed, 0600, error);
 }
 

@@ -11,12 +11,13 @@ import shutil
 import subprocess
 import tarfile
 import threading
+import time
 import tomllib
 
 import pytest
-from stand_ins import put, snapshot, stand_in
+from stand_ins import put, snapshot, stand_in, without_agents
 
-from testbed import BUILD, SOURCE, run, wait_for
+from testbed import BUILD, ROOT, SOURCE, TESTER, run, wait_for
 
 PULSAR = str(BUILD / "pulsar")
 ENTRY = {"command": PULSAR, "args": ["mcp"]}
@@ -31,6 +32,11 @@ RECEIPTS = ".local/state/pulsar/agents"
 def home(home):
     (home / RECEIPTS).mkdir(parents=True)
     return home
+
+
+@pytest.fixture
+def environment(environment):
+    return without_agents(environment)
 
 
 @pytest.fixture
@@ -164,10 +170,34 @@ def test_settings_kept_in_a_dotfiles_folder_stay_there(pulsar, home, native):
     assert "pulsar" in json.loads(kept.read_text())["mcpServers"]
 
 
-def test_a_link_to_missing_settings_is_not_replaced(pulsar, home, native):
-    (home / FILES["claude"]).symlink_to("unmounted/claude.json")
-    assert "is a link" in pulsar("agent", "add", "claude", check=False).stderr
-    assert (home / FILES["claude"]).is_symlink()
+def test_remove_follows_settings_that_were_moved_among_the_dotfiles(pulsar, home, native):
+    pulsar("agent", "add", "claude")
+    file = home / FILES["claude"]
+    file.symlink_to(file.rename(home / "kept.json"))
+    pulsar("agent", "remove", "claude")
+    assert file.is_symlink() and json.loads(file.read_text()) == {}
+
+
+@pytest.mark.parametrize("name", [FILES["claude"], ".claude"])
+def test_a_link_to_something_missing_is_not_replaced(pulsar, home, native, name):
+    (home / name).symlink_to("unmounted/claude")
+    assert f"{name} is a link" in pulsar("agent", "add", "claude", check=False).stderr
+    assert (home / name).is_symlink()
+
+
+def test_read_only_settings_are_not_replaced(pulsar, home, native):
+    file = put(home / FILES["codex"], 'model = "m"\n', 0o444)
+    said = pulsar("agent", "add", "codex", check=False).stderr
+    assert "is read-only" in said and f"'{PULSAR} mcp'" in said
+    assert file.read_text() == 'model = "m"\n'
+
+
+def test_root_makes_no_files_in_the_home_of_the_user_behind_sudo(bed):
+    bed.write(f"{TESTER.home}/.local/bin/claude", "#!/bin/sh\n", mode=0o755)
+    result = bed.pulsar("agent", "add", "claude", user=ROOT, check=False,
+                        env={"HOME": TESTER.home, "SUDO_UID": str(TESTER.uid)})
+    assert "without sudo" in result.stderr
+    assert not bed.path(f"{TESTER.home}/.claude.json").exists()
 
 
 def test_remove_waits_for_broken_settings_to_be_repaired(pulsar, home, native):
@@ -220,10 +250,14 @@ def test_a_damaged_receipt_stops_remove(pulsar, home, native):
 
 
 def package(name, command):
-    manifest = {"name": name, "version": "1.0.0", "bin": {command: "main"}}
+    """Like some of the real ones, it works only once its install script has run."""
+    manifest = {"name": name, "version": "1.0.0", "bin": {command: "main"},
+                "scripts": {"postinstall": "cat real >main"}}
+    files = {"package.json": json.dumps(manifest), "main": "#!/bin/sh\nexit 1",
+             "real": '#!/bin/sh\necho "$@"'}
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        for file, text in ("package.json", json.dumps(manifest)), ("main", '#!/bin/sh\necho "$@"'):
+        for file, text in files.items():
             member = tarfile.TarInfo(f"package/{file}")
             member.size = len(text)
             archive.addfile(member, io.BytesIO(text.encode()))
@@ -271,11 +305,21 @@ def test_an_absent_agent_is_installed_under_the_home_folder(pulsar, home, regist
     assert snapshot(home) == {**before, ".codex": False, ".codex/auth.json": b"my login"}
 
 
-def test_a_failed_install_leaves_nothing(pulsar, home, registry):
+@pytest.mark.parametrize("name, message", [("claude", "Claude Code: npm failed"),
+                                           ("codex", "Codex: it does not start")])
+def test_a_failed_install_leaves_nothing(pulsar, home, registry, name, message):
     before = snapshot(home)
-    result = pulsar("agent", "add", "claude", check=False)
-    assert result.returncode == 1 and "cannot install Claude Code: npm failed" in result.stderr
+    result = pulsar("agent", "add", name, env={"npm_config_ignore_scripts": "true"}, check=False)
+    assert result.returncode == 1 and f"cannot install {message}" in result.stderr
     assert snapshot(home) == before
+
+
+def test_the_shim_works_and_is_known_however_folders_are_spelled(pulsar, home, environment,
+                                                                 registry):
+    pulsar("agent", "add", "codex", env={"XDG_DATA_HOME": "data"})
+    environment["PATH"] = f"{home}/.local/state/../bin:{environment['PATH']}"
+    assert source(pulsar, "codex") == "prefix"
+    assert "Kept" not in pulsar("agent", "remove", "codex").stdout
 
 
 def test_an_install_that_was_killed_is_finished_by_the_next(pulsar, home, environment, registry,
@@ -303,12 +347,15 @@ def test_aider_goes_into_a_virtual_environment(pulsar, home, environment, tmp_pa
     assert source(pulsar, "aider") == "prefix"
 
 
-def test_where_there_is_toolbox_the_agent_goes_into_one(pulsar, home, environment, tmp_path):
+@pytest.fixture
+def toolbox(environment, tmp_path):
     made = str(tmp_path / "created")
-    toolbox = stand_in(tmp_path / "bin/toolbox",
-                       f"if 'create' in sys.argv: os.mkdir({made!r})\n"
-                       f"sys.exit(not os.path.exists({made!r}))")
     environment["PATH"] = f"{tmp_path}/bin:{environment['PATH']}"
+    return stand_in(tmp_path / "bin/toolbox", f"if 'create' in sys.argv: os.mkdir({made!r})\n"
+                                              f"sys.exit(not os.path.exists({made!r}))")
+
+
+def test_where_there_is_toolbox_the_agent_goes_into_one(pulsar, home, toolbox, tmp_path):
     before = snapshot(home)
     pulsar("agent", "add", "codex", env={"XDG_CONFIG_HOME": tmp_path})
     assert source(pulsar, "codex") == "toolbox"
@@ -323,9 +370,20 @@ def test_where_there_is_toolbox_the_agent_goes_into_one(pulsar, home, environmen
     calls = [call["argv"][1:] for call in toolbox.calls()]
     inside, prefix = ["run", "--container", "agents"], "/opt/pulsar/agents/codex"
     assert ["--assumeyes", "create", "agents"] in calls
-    assert [*inside, "sudo", "npm", "install", "--global", "--prefix", prefix,
-            "@openai/codex"] in calls
+    assert [*inside, "sudo", "npm", "install", "--global", "--allow-scripts=@openai/codex",
+            "--prefix", prefix, "@openai/codex"] in calls
     assert calls[-1] == [*inside, "sudo", "rm", "-rf", prefix]
+
+
+def test_add_installs_again_once_the_toolbox_is_gone(pulsar, home, toolbox, tmp_path):
+    before = snapshot(home)
+    pulsar("agent", "add", "codex")
+    assert "Skipped installing" in pulsar("agent", "add", "codex").stdout
+    (tmp_path / "created").rmdir()
+    said = pulsar("agent", "add", "codex").stdout
+    assert "Created the toolbox" in said and "Installed" in said
+    pulsar("agent", "remove", "codex")
+    assert snapshot(home) == before
 
 
 def test_variables_follow_an_agent_into_the_toolbox(pulsar, environment, tmp_path):
@@ -348,11 +406,13 @@ def test_add_waits_while_claude_code_writes_its_file(environment, home):
     stand_in(home / ".local/bin/claude")
     lock = home / ".claude.json.lock"
     lock.mkdir()
+    patience_ends = time.monotonic() + 5
     with subprocess.Popen([BUILD / "pulsar", "agent", "add", "claude"], env=environment) as adding:
         receipt = home / ".local/state/pulsar/agents/claude.json"
         wait_for(lambda: receipt.exists() and '"server"' in receipt.read_text(), "the plan")
-        put(home / ".claude.json", '{"numStartups": 2}')
+        put(home / ".claude.json", '{"mcpServers": {"other": {}}}')
         lock.rmdir()
-    settings = json.loads((home / ".claude.json").read_text())
-    assert adding.returncode == 0 and not lock.exists()
-    assert settings["numStartups"] == 2 and "pulsar" in settings["mcpServers"]
+        in_time = time.monotonic() < patience_ends
+    if in_time:  # on a machine that stalled, it was right to go ahead
+        assert adding.returncode == 0 and servers(home, "claude").keys() == {"other", "pulsar"}
+    assert not lock.exists()

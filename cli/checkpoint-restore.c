@@ -26,20 +26,37 @@ static size_t count_to_restore(const GPtrArray *changes)
 static size_t restore_files(const Checkpoint *checkpoint, const GPtrArray *changes)
 {
     size_t failures = 0;
+    bool needs_root = false;
     for (size_t i = 0; i < changes->len; i++) {
-        const Change *change = changes->pdata[i];
+        Change *change = changes->pdata[i];
         g_autofree char *moved_to = NULL;
         g_autoptr(GError) error = NULL;
         if (!restore_change(checkpoint, change, &moved_to, &error)) {
             output_error("%s was left as it is: %s", change->path, error->message);
+            needs_root |= change->area != AREA_ETC && error->code == PULSAR_ERROR_DENIED;
             failures++;
         }
         if (moved_to)
             output_line("The folder in the place of a file is now %s", moved_to);
+        if (change->lacking)
+            output_line("%s is back, but only root can give it its former %s.", change->path,
+                        change->lacking & DIFFERS_OWNER ? "owner" : "capabilities or label");
     }
-    for (size_t i = changes->len; i-- > 0;)
-        restore_finish_folder(checkpoint, changes->pdata[i]);
+    if (needs_root)
+        output_error("the home is restored with %s's rights alone; see to the owner and mode of "
+                     "those files and their folders",
+                     checkpoint->user->name);
     return failures;
+}
+
+static bool has_opened_folder(const GPtrArray *changes)
+{
+    for (size_t i = 0; i < changes->len; i++) {
+        const Change *change = changes->pdata[i];
+        if (change->hides && change->restored && !change->lacking)
+            return true;
+    }
+    return false;
 }
 
 static bool carry_out(const Checkpoint *checkpoint, const GPtrArray *changes, Since since,
@@ -71,18 +88,13 @@ static bool carry_out(const Checkpoint *checkpoint, const GPtrArray *changes, Si
                 text_plural((gint64)failures));
 }
 
-static int run(Call *call, GError **error)
+/* @again says that there is more to compare, in a folder that could not be looked into before. */
+static bool restore(const Checkpoint *checkpoint, bool yes, bool *again, GError **error)
 {
-    gboolean yes = false;
-    const GOptionEntry options[] = {
-        {"yes", 0, 0, G_OPTION_ARG_NONE, &yes, "Do not ask first", NULL},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(Fd) lock = call_parse(call, options, 1, 1, error) ? checkpoint_open_store(error) : -1;
-    g_autoptr(Checkpoint) checkpoint = lock >= 0 ? store_load(call_operands(call)[0], error) : NULL;
-    g_autoptr(GPtrArray) changes = checkpoint ? diff_checkpoint(checkpoint, error) : NULL;
+    *again = false;
+    g_autoptr(GPtrArray) changes = diff_checkpoint(checkpoint, error);
     if (!changes)
-        return EXIT_FAILURE;
+        return false;
 
     const json_t *deployment = json_object_get(checkpoint->about, "deployment");
     Since since = hold_since(deployment);
@@ -98,13 +110,34 @@ static int run(Call *call, GError **error)
                     json_get_text(deployment, "name"));
     if (count_to_restore(changes) == 0 && since != SINCE_STAGED) {
         output_line("There is nothing to put back.");
-        return EXIT_SUCCESS;
+        return true;
     }
-    if (!yes && !question_agreed("Restore checkpoint %s?", checkpoint->id)) {
-        fail(error, PULSAR_ERROR_FAILED, "nothing was restored; answer y, or give --yes");
+    if (!yes && !question_agreed("Restore checkpoint %s?", checkpoint->id))
+        return fail(error, PULSAR_ERROR_FAILED,
+                    "nothing in this plan was restored; answer y, or give --yes");
+    bool done = carry_out(checkpoint, changes, since, error);
+    *again = has_opened_folder(changes);
+    return done;
+}
+
+static int run(Call *call, GError **error)
+{
+    gboolean yes = false;
+    const GOptionEntry options[] = {
+        {"yes", 0, 0, G_OPTION_ARG_NONE, &yes, "Do not ask first", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_auto(Fd) lock = call_parse(call, options, 1, 1, error) ? checkpoint_open_store(error) : -1;
+    g_autoptr(Checkpoint) checkpoint = lock >= 0 ? store_load(call_operands(call)[0], error) : NULL;
+    if (!checkpoint)
         return EXIT_FAILURE;
+
+    for (bool again = false;; g_clear_error(error)) {
+        bool done = restore(checkpoint, yes, &again, error);
+        if (!again)
+            return done ? EXIT_SUCCESS : EXIT_FAILURE;
+        output_line("\nNow for what is in the folders that were unreadable:");
     }
-    return carry_out(checkpoint, changes, since, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command checkpoint_restore_command = {

@@ -8,17 +8,21 @@
 #include "cli/output.h"
 #include "system/checkpoint/diff.h"
 #include "system/checkpoint/hold.h"
+#include "system/checkpoint/home.h"
 #include "system/checkpoint/save.h"
 
 #define NOTE_MOST 1000
 #define SKIPPED_SHOWN 10
 
+static bool check_root(GError **error)
+{
+    return geteuid() == 0 ||
+           fail(error, PULSAR_ERROR_DENIED, "checkpoints are for root alone; run it with sudo");
+}
+
 int checkpoint_open_store(GError **error)
 {
-    if (geteuid() == 0)
-        return store_lock(error);
-    fail(error, PULSAR_ERROR_DENIED, "checkpoints are for root alone; run it with sudo");
-    return -1;
+    return check_root(error) ? store_lock(error) : -1;
 }
 
 void checkpoint_print(json_t *raw, SafeRenderer renderer)
@@ -85,14 +89,13 @@ static void render_made(GString *out, const json_t *made)
     g_string_append_printf(out, "To go back to it: sudo pulsar checkpoint restore %s\n", id);
 }
 
-static const char *why_no_home(const Account *user, bool refused)
+static const char *why_no_home(const Account *user, bool refused, bool fits)
 {
     if (refused)
         return "--no-home was given";
     if (!user)
         return "they are those of the user who runs sudo, and this is root's own session";
-    return save_home_fits(user) ? NULL
-                                : "they take more than " G_STRINGIFY(SAVE_HOME_MOST_MB) " MB";
+    return fits ? NULL : "they take more than " G_STRINGIFY(HOME_MOST_MB) " MB";
 }
 
 /* Taken for a note, it would save the broken state, and `diff` would then find no change. */
@@ -132,10 +135,11 @@ static int run_save(Call *call, GError **error)
         return EXIT_FAILURE;
 
     g_autoptr(Account) user = account_behind_sudo();
-    const char *home_skipped = why_no_home(user, no_home);
-    g_autoptr(json_t) deployment = hold_describe();
     g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
-    const SaveRequest request = {*note ? note : NULL, home_skipped ? NULL : user, deployment};
+    g_auto(GStrv) linked = user && !no_home ? home_survey(user, skipped) : NULL;
+    const char *home_skipped = why_no_home(user, no_home, linked);
+    g_autoptr(json_t) deployment = hold_describe();
+    const SaveRequest request = {*note ? note : NULL, linked ? user : NULL, linked, deployment};
     g_autofree char *id = save_checkpoint(&request, skipped, error);
     if (!id)
         return EXIT_FAILURE;
@@ -171,17 +175,10 @@ static void render_list(GString *out, const json_t *list)
     }
 }
 
-/* Parses a command that has only --json, and opens the store. */
-static int begin_question(Call *call, int most, gboolean *json, GError **error)
-{
-    return call_parse_json(call, json, most, error) ? checkpoint_open_store(error) : -1;
-}
-
 static int run_list(Call *call, GError **error)
 {
     gboolean json = false;
-    g_auto(Fd) lock = begin_question(call, 0, &json, error);
-    if (lock < 0)
+    if (!call_parse_json(call, &json, 0, error) || !check_root(error))
         return EXIT_FAILURE;
     g_auto(GStrv) ids = store_ids();
     json_t *items = json_array();
@@ -224,8 +221,7 @@ static int run_diff(Call *call, GError **error)
         [SINCE_BOOTED] = "booted",
     };
     gboolean json = false;
-    g_auto(Fd) lock = begin_question(call, 1, &json, error);
-    if (lock < 0)
+    if (!call_parse_json(call, &json, 1, error) || !check_root(error))
         return EXIT_FAILURE;
     const char *typed = call_operands(call)[0];
     g_autofree char *id = typed ? g_strdup(typed) : latest_whole(error);

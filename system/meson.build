@@ -24,6 +24,7 @@ system_sources = files(
   'checkpoint/area.c',
   'checkpoint/diff.c',
   'checkpoint/hold.c',
+  'checkpoint/home.c',
   'checkpoint/node.c',
   'checkpoint/restart.c',
   'checkpoint/restore.c',

@@ -10,8 +10,9 @@
 
 typedef enum {
     AREA_ETC,
-    AREA_HOME, /* top-level dotfiles, .config and .ssh */
-    AREA_BIN,  /* .local/bin */
+    AREA_HOME,   /* top-level dotfiles, .config and .ssh */
+    AREA_BIN,    /* .local/bin */
+    AREA_LINKED, /* what links in those two lead to, elsewhere in the home */
     AREA_COUNT,
 } Area;
 
@@ -20,6 +21,12 @@ char *area_base(Area area, const Account *user);
 
 /* Whose rights the area is read and written with: NULL for root's. */
 const Account *area_account(Area area, const Account *user);
+
+/* Whether, going by its name, the area would save a folder or a file at @path. */
+bool area_covers(Area area, const char *path, bool is_folder);
+
+/* Whether @path is @folder or lies in it. "" holds everything. */
+bool area_holds(const char *folder, const char *path);
 
 /* Valid only during the visit. */
 typedef struct {
@@ -39,5 +46,6 @@ typedef struct {
 } AreaVisitor;
 
 /* Visits each folder before what is in it, with the area's rights, and follows no link. It changes
- * the working directory. */
-bool area_walk(Area area, const Account *user, const AreaVisitor *visitor, GError **error);
+ * the working directory. AREA_LINKED is the paths in @linked, which the other areas ignore. */
+bool area_walk(Area area, const Account *user, char **linked, const AreaVisitor *visitor,
+               GError **error);

@@ -73,16 +73,23 @@ static bool compare_node(const AreaFile *file, void *data, G_GNUC_UNUSED GError 
 
 static gboolean lies_beneath(void *path, G_GNUC_UNUSED void *node, void *folder)
 {
-    size_t length = strlen(folder);
-    return length == 0 || (g_str_has_prefix(path, folder) &&
-                           (((char *)path)[length] == '/' || ((char *)path)[length] == '\0'));
+    return area_holds(folder, path);
 }
 
-/* What cannot be seen has not vanished. The folder itself shows as changed. */
+/* What cannot be seen has not vanished, but neither is it known to be the same. */
 static void note_unreadable(const char *path, G_GNUC_UNUSED int number, void *data)
 {
     Comparing *comparing = data;
-    g_hash_table_foreach_remove(comparing->unseen, lies_beneath, (char *)path);
+    if (g_hash_table_foreach_remove(comparing->unseen, lies_beneath, (char *)path) == 0)
+        return;
+    GPtrArray *changes = comparing->changes;
+    Change *last = changes->len ? changes->pdata[changes->len - 1] : NULL;
+    if (last && last->area == comparing->area && last->saved &&
+        g_str_equal(last->saved->path, path))
+        last->hides = true;
+    else
+        add_change(comparing, &(Node){.path = (char *)path},
+                   (Change){CHANGE_CHANGED, .unreadable = true});
 }
 
 static bool diff_area(const Checkpoint *checkpoint, Area area, GPtrArray *changes, GError **error)
@@ -94,7 +101,7 @@ static bool diff_area(const Checkpoint *checkpoint, Area area, GPtrArray *change
 
     g_autofree char *base = area_base(area, checkpoint->user);
     Comparing comparing = {checkpoint, area, base, unseen, changes};
-    if (!area_walk(area, checkpoint->user,
+    if (!area_walk(area, checkpoint->user, checkpoint->linked,
                    &(AreaVisitor){compare_node, note_unreadable, &comparing}, error))
         return false;
     for (size_t i = 0; i < saved->len; i++) {
@@ -127,7 +134,7 @@ static json_t *describe_differences(const Change *change)
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (change->differences & (1U << i))
             json_array_append_new(what, json_string(names[i]));
-    if (change->unreadable)
+    if (change->unreadable || change->hides)
         json_array_append_new(what, json_string("unreadable"));
     return what;
 }

@@ -14,11 +14,16 @@ typedef struct {
     ChangeKind kind;
     Area area;
     char *path;        /* absolute */
-    const Node *saved; /* NULL for what appeared */
-    const Node *spare; /* the copy that restore_save_first() made of it, or NULL */
+    const Node *saved; /* NULL for what appeared, or cannot be looked at */
     bool is_folder;    /* now; or then, for what vanished */
     bool unreadable;   /* now, so that it could not be saved before being overwritten */
+    bool hides; /* a changed folder, whose contents cannot be compared until it is restored */
     Differences differences;
+
+    /* Set while restoring. */
+    const Node *spare; /* the copy that was saved first, or NULL */
+    bool restored;
+    Differences lacking; /* the owner or attributes, where the user could not give them back */
 } Change;
 
 /* Of Change, with each folder before what is in it. Contents are compared byte for byte. */

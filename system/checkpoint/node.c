@@ -117,7 +117,7 @@ static bool apply_attributes(const Node *node, const char *access, GError **erro
         const char *name = NULL;
         g_autoptr(GVariant) value = NULL;
         g_variant_get_child(node->attributes, i, "(^&ay@ay)", &name, &value);
-        /* Where no security module runs, only root may set a label, and none has any effect. */
+        /* A user may set neither a capability nor, where no security module runs, a label. */
         if (lsetxattr(access, name, g_variant_get_data(value), g_variant_get_size(value), 0) < 0 &&
             (errno != EPERM || geteuid() == 0 || !g_str_has_prefix(name, "security.")))
             return fail_errno(error, errno, "cannot set its attribute %s", name);
@@ -127,14 +127,18 @@ static bool apply_attributes(const Node *node, const char *access, GError **erro
 
 bool node_apply(const Node *node, const char *access, GError **error)
 {
-    /* In this order, since a new owner clears set-ID bits and capabilities. A user cannot give a
-     * file away, and is better off owning it than without it. */
-    if (lchown(access, node->uid, node->gid) < 0 && (errno != EPERM || geteuid() == 0))
-        return fail_errno(error, errno, "cannot set its owner");
+    /* In this order, since a new owner clears set-ID bits and capabilities. */
+    mode_t mode = node->mode & ALLPERMS;
+    if (lchown(access, node->uid, node->gid) < 0) {
+        if (errno != EPERM || geteuid() == 0)
+            return fail_errno(error, errno, "cannot set its owner");
+        /* A user cannot give a file away, and is better off owning it than without it. But it
+         * must not lend that user's rights to whoever runs it. */
+        mode &= ~(mode_t)(S_ISUID | S_ISGID);
+    }
     if (!apply_attributes(node, access, error))
         return false;
-    if (!S_ISLNK(node->mode) &&
-        fchmodat(AT_FDCWD, access, node->mode & ALLPERMS, AT_SYMLINK_NOFOLLOW) < 0)
+    if (!S_ISLNK(node->mode) && fchmodat(AT_FDCWD, access, mode, AT_SYMLINK_NOFOLLOW) < 0)
         return fail_errno(error, errno, "cannot set its mode");
 
     const struct timespec times[] = {

@@ -27,8 +27,8 @@ static const struct {
 static char *advice_for(const Change *change)
 {
     if (change->area != AREA_ETC)
-        return change->area == AREA_HOME ? g_strdup("a new login, for the user's own settings")
-                                         : NULL;
+        return change->area != AREA_BIN ? g_strdup("a new login, for the user's own settings")
+                                        : NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
         if (g_str_has_prefix(change->path, known[i].prefix))
             return g_strdup(known[i].advice);
@@ -47,7 +47,7 @@ char **restart_advice(const GPtrArray *changes)
     GPtrArray *all = g_ptr_array_new();
     for (size_t i = 0; i < changes->len; i++) {
         const Change *change = changes->pdata[i];
-        g_autofree char *advice = change->saved ? advice_for(change) : NULL;
+        g_autofree char *advice = change->restored ? advice_for(change) : NULL;
         if (advice && !g_ptr_array_find_with_equal_func(all, advice, g_str_equal, NULL))
             g_ptr_array_add(all, g_steal_pointer(&advice));
     }

@@ -9,6 +9,8 @@
 #include "base/file.h"
 #include "system/checkpoint/save.h"
 
+#define ASIDE_STEM_MOST 230 /* leaves room for the suffix in a name */
+
 static void note_spares(const Checkpoint *undo, GHashTable *changes_by_path)
 {
     for (Area area = 0; area < checkpoint_areas(undo); area++) {
@@ -40,7 +42,8 @@ bool restore_save_first(const Checkpoint *checkpoint, const GPtrArray *changes, 
 
     g_autofree char *note = g_strdup_printf("what restoring %s overwrote", checkpoint->id);
     g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
-    const SaveRequest request = {note, in_home ? checkpoint->user : NULL, .only = paths};
+    const SaveRequest request = {note, in_home ? checkpoint->user : NULL, checkpoint->linked,
+                                 .only = paths};
     g_autofree char *id = save_checkpoint(&request, skipped, error);
     *undo = id ? store_load(id, error) : NULL;
     if (*undo)
@@ -60,6 +63,8 @@ static bool enter_folder(const Checkpoint *checkpoint, const Change *change, GEr
 
     g_auto(GStrv) names = g_strsplit(change->saved->path, "/", -1);
     for (char **name = names; name[0] && name[1]; name++) {
+        if (change->area == AREA_LINKED)
+            (void)mkdir(*name, 0700);
         g_auto(Fd) folder = open(*name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
         if (folder < 0 || fchdir(folder) < 0)
             return fail_errno(error, errno, "cannot enter its folder %s", *name);
@@ -67,12 +72,15 @@ static bool enter_folder(const Checkpoint *checkpoint, const Change *change, GEr
     return true;
 }
 
-static bool apply_writable(const Node *node, const char *access, GError **error)
+/* Lets the user write to a read-only folder of their own. True if it had to; then @mode is the one
+ * to give back. */
+static bool unlock_folder(const char *name, mode_t *mode)
 {
-    Node writable = *node;
-    if (S_ISDIR(node->mode) && geteuid() != 0)
-        writable.mode |= S_IRWXU;
-    return node_apply(&writable, access, error);
+    struct stat status;
+    if (geteuid() == 0 || lstat(name, &status) < 0 || !S_ISDIR(status.st_mode))
+        return false;
+    *mode = status.st_mode & ALLPERMS;
+    return !(*mode & S_IWUSR) && chmod(name, *mode | S_IWUSR) == 0;
 }
 
 static bool make_temporary(const Checkpoint *checkpoint, const Node *node, GError **error)
@@ -92,7 +100,7 @@ static bool make_temporary(const Checkpoint *checkpoint, const Node *node, GErro
     }
     if (!made)
         return fail_errno(error, errno, "cannot write it");
-    return apply_writable(node, name, error) &&
+    return node_apply(node, name, error) &&
            (fd < 0 || fsync(fd) == 0 || fail_errno(error, errno, "cannot write it"));
 }
 
@@ -122,18 +130,22 @@ static bool take_place(const Change *change, const char *name, char **moved_to, 
     if (occupied && change->kind == CHANGE_VANISHED)
         return fail(error, PULSAR_ERROR_FAILED, "move away what is there, which was not saved");
     if (occupied && S_ISDIR(status.st_mode)) {
-        g_autofree char *suffix = g_strdup_printf(".replaced-%lld~", (long long)time(NULL));
-        g_autofree char *aside = g_strconcat(name, suffix, NULL);
+        g_autofree char *folder = g_path_get_dirname(change->path);
+        g_autofree char *aside =
+            g_strdup_printf("%.*s.replaced-%lld~", ASIDE_STEM_MOST, name, (long long)time(NULL));
         if (rename(AREA_TEMPORARY_NAME, aside) < 0)
             return fail_errno(error, errno, "cannot move the folder in its place aside");
-        *moved_to = swap(aside, name, error) ? g_strconcat(change->path, suffix, NULL) : NULL;
+        *moved_to = swap(aside, name, error) ? g_build_filename(folder, aside, NULL) : NULL;
         return *moved_to;
     }
     if (occupied && !is_spared(change, name, &status))
         return fail(error, PULSAR_ERROR_FAILED, "it was written to just now; close what uses it");
     if (occupied && S_ISDIR(change->saved->mode))
         return swap(AREA_TEMPORARY_NAME, name, error);
-    return rename(AREA_TEMPORARY_NAME, name) == 0 || fail_errno(error, errno, "cannot replace it");
+    if (rename(AREA_TEMPORARY_NAME, name) == 0)
+        return true;
+    return errno == EBUSY ? fail(error, PULSAR_ERROR_FAILED, "it is a mount point; unmount it")
+                          : fail_errno(error, errno, "cannot replace it");
 }
 
 static gboolean has_path(const void *node, const void *path)
@@ -161,37 +173,53 @@ static bool check_no_foreign_log(const Checkpoint *checkpoint, const Change *cha
     return true;
 }
 
-bool restore_change(const Checkpoint *checkpoint, const Change *change, char **moved_to,
-                    GError **error)
+static bool replace(const Checkpoint *checkpoint, const Change *change, const char *name,
+                    char **moved_to, GError **error)
 {
-    if (change->kind == CHANGE_APPEARED)
-        return true;
-    if (change->unreadable)
-        return fail(error, PULSAR_ERROR_DENIED,
-                    "its owner cannot read it, so it was not saved first; fix its mode");
-    g_autoptr(Guise) guise = guise_assume(area_account(change->area, checkpoint->user), error);
-    if (!guise || !enter_folder(checkpoint, change, error))
-        return false;
-
-    g_autofree char *name = g_path_get_basename(change->saved->path);
-    if (change->kind == CHANGE_CHANGED && change->is_folder && S_ISDIR(change->saved->mode))
-        return apply_writable(change->saved, name, error);
-
+    mode_t mode = 0;
+    bool unlocked = unlock_folder(".", &mode);
     (void)remove(AREA_TEMPORARY_NAME);
     bool done = check_no_foreign_log(checkpoint, change, name, error) &&
                 make_temporary(checkpoint, change->saved, error) &&
                 take_place(change, name, moved_to, error);
     (void)remove(AREA_TEMPORARY_NAME);
+    if (unlocked)
+        (void)chmod(".", mode);
     return done;
 }
 
-void restore_finish_folder(const Checkpoint *checkpoint, const Change *change)
+static bool mend_folder(const Node *saved, const char *name, GError **error)
 {
-    if (!change->saved || !S_ISDIR(change->saved->mode) ||
-        (change->saved->mode & S_IRWXU) == S_IRWXU || change->area == AREA_ETC)
-        return;
-    g_autoptr(Guise) guise = guise_assume(checkpoint->user, NULL);
+    /* Setting attributes takes the right to write. */
+    mode_t mode = 0;
+    bool unlocked = unlock_folder(name, &mode);
+    bool done = node_apply(saved, name, error);
+    if (unlocked && !done)
+        (void)chmod(name, mode);
+    return done;
+}
+
+bool restore_change(const Checkpoint *checkpoint, Change *change, char **moved_to, GError **error)
+{
+    if (change->kind == CHANGE_APPEARED)
+        return true;
+    if (change->unreadable)
+        return fail(error, PULSAR_ERROR_DENIED,
+                    "it cannot be read, so it could not be saved first");
+    g_autoptr(Guise) guise = guise_assume(area_account(change->area, checkpoint->user), error);
+    if (!guise || !enter_folder(checkpoint, change, error))
+        return false;
+
     g_autofree char *name = g_path_get_basename(change->saved->path);
-    if (guise && enter_folder(checkpoint, change, NULL))
-        (void)node_apply(change->saved, name, NULL);
+    change->restored =
+        change->kind == CHANGE_CHANGED && change->is_folder && S_ISDIR(change->saved->mode)
+            ? mend_folder(change->saved, name, error)
+            : replace(checkpoint, change, name, moved_to, error);
+
+    struct stat status;
+    if (change->restored && change->area != AREA_ETC && lstat(name, &status) == 0) {
+        g_autoptr(Node) live = node_read(name, name, &status);
+        change->lacking = node_compare(change->saved, live) & (DIFFERS_OWNER | DIFFERS_ATTRIBUTES);
+    }
+    return change->restored;
 }

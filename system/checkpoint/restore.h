@@ -12,8 +12,4 @@ bool restore_save_first(const Checkpoint *checkpoint, const GPtrArray *changes, 
 
 /* Undoes one change, unless it is something that appeared. A folder that stands where a file was
  * is renamed, and its new path goes into @moved_to. */
-bool restore_change(const Checkpoint *checkpoint, const Change *change, char **moved_to,
-                    GError **error);
-
-/* Folders stay writable while they are filled; this gives one its own mode afterwards. */
-void restore_finish_folder(const Checkpoint *checkpoint, const Change *change);
+bool restore_change(const Checkpoint *checkpoint, Change *change, char **moved_to, GError **error);

@@ -14,29 +14,6 @@ typedef struct {
     GPtrArray *skipped;
 } Saving;
 
-static bool add_size(const AreaFile *file, void *data, G_GNUC_UNUSED GError **error)
-{
-    uint64_t *total = data;
-    *total += S_ISREG(file->status->st_mode) ? (uint64_t)file->status->st_size : 0;
-    return *total <= (uint64_t)SAVE_HOME_MOST_MB * 1000 * 1000;
-}
-
-static void pass_over(G_GNUC_UNUSED const char *path, G_GNUC_UNUSED int number,
-                      G_GNUC_UNUSED void *data)
-{
-}
-
-bool save_home_fits(const Account *user)
-{
-    uint64_t total = 0;
-    const AreaVisitor visitor = {add_size, pass_over, &total};
-    g_autoptr(GError) error = NULL;
-    /* Any other failure comes again, with its message, when the files are saved. */
-    return (area_walk(AREA_HOME, user, &visitor, &error) &&
-            area_walk(AREA_BIN, user, &visitor, &error)) ||
-           error;
-}
-
 static void note_skipped(const char *path, int number, void *data)
 {
     Saving *saving = data;
@@ -48,7 +25,7 @@ static bool save_node(const AreaFile *file, void *data, GError **error)
 {
     Saving *saving = data;
     GHashTable *only = saving->request->only;
-    g_autofree char *whole = only ? g_build_filename(saving->base, file->path, NULL) : NULL;
+    g_autofree char *whole = g_build_filename(saving->base, file->path, NULL);
     if (only && !g_hash_table_contains(only, whole))
         return true;
     g_autoptr(Node) node = node_read(file->path, file->access, file->status);
@@ -57,7 +34,8 @@ static bool save_node(const AreaFile *file, void *data, GError **error)
 
     g_auto(Fd) fd = open(file->access, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd >= 0)
-        return store_add(saving->draft, saving->area, node, fd, error);
+        return store_check_room(saving->draft, whole, node->size, error) &&
+               store_add(saving->draft, saving->area, node, fd, error);
     if (errno != ENOENT && only)
         return fail_errno(error, errno, "cannot save %s before overwriting it", whole);
     if (errno != ENOENT)
@@ -73,8 +51,8 @@ char *save_checkpoint(const SaveRequest *request, GPtrArray *skipped, GError **e
     for (Area area = 0; area < (request->user ? AREA_COUNT : AREA_HOME); area++) {
         g_autofree char *base = area_base(area, request->user);
         Saving saving = {request, draft, area, base, skipped};
-        if (!area_walk(area, request->user, &(AreaVisitor){save_node, note_skipped, &saving},
-                       error))
+        if (!area_walk(area, request->user, request->linked,
+                       &(AreaVisitor){save_node, note_skipped, &saving}, error))
             return NULL;
     }
 

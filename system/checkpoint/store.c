@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <lzma.h>
 #include <stdio.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -125,6 +126,20 @@ static GMappedFile *map_verified(const Checkpoint *checkpoint, const char *name,
     return g_steal_pointer(&file);
 }
 
+static char **list_tops(const GPtrArray *nodes)
+{
+    g_autoptr(GStrvBuilder) tops = g_strv_builder_new();
+    const char *top = NULL;
+    for (size_t i = 0; i < nodes->len; i++) {
+        const Node *node = nodes->pdata[i];
+        if (!top || !area_holds(top, node->path)) {
+            top = node->path;
+            g_strv_builder_add(tops, top);
+        }
+    }
+    return g_strv_builder_end(tops);
+}
+
 static bool unpack_index(Checkpoint *checkpoint, GBytes *bytes)
 {
     g_autoptr(GVariant) index =
@@ -147,6 +162,7 @@ static bool unpack_index(Checkpoint *checkpoint, GBytes *bytes)
                 return false;
         }
     }
+    checkpoint->linked = list_tops(checkpoint->nodes[AREA_LINKED]);
     return true;
 }
 
@@ -175,6 +191,7 @@ void checkpoint_free(Checkpoint *checkpoint)
     g_clear_pointer(&checkpoint->user, account_free);
     for (Area area = 0; area < AREA_COUNT; area++)
         g_ptr_array_unref(checkpoint->nodes[area]);
+    g_strfreev(checkpoint->linked);
     g_clear_pointer(&checkpoint->data, g_mapped_file_unref);
     g_free(checkpoint);
 }
@@ -236,6 +253,17 @@ static bool flush(Draft *draft, GError **error)
     draft->written += draft->buffered;
     draft->buffered = 0;
     return true;
+}
+
+bool store_check_room(const Draft *draft, const char *path, uint64_t size, GError **error)
+{
+    struct statvfs disk;
+    if (size < WRITE_OUT_BYTES || fstatvfs(draft->data, &disk) < 0 || disk.f_blocks == 0 ||
+        size / disk.f_frsize <= disk.f_bfree)
+        return true;
+    g_autofree char *spelt = g_format_size(size);
+    return fail(error, PULSAR_ERROR_FAILED,
+                "no checkpoint was made: " STORE_FOLDER " has no room for %s (%s)", path, spelt);
 }
 
 bool store_add(Draft *draft, Area area, Node *node, int fd, GError **error)

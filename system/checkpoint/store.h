@@ -13,11 +13,12 @@ typedef struct {
     json_t *about;
     Account *user;                /* whose settings it holds, or NULL */
     GPtrArray *nodes[AREA_COUNT]; /* each folder before what is in it */
+    char **linked;                /* the paths that make up AREA_LINKED */
     GMappedFile *data;
 } Checkpoint;
 
 /* Holds the store for this process until the result is closed, and clears away what a killed one
- * left. Everything below needs it. */
+ * left. Whatever writes needs it; a checkpoint appears and goes in one step. */
 int store_lock(GError **error);
 
 /* The IDs, oldest first. */
@@ -43,6 +44,9 @@ bool store_remove(const char *id, GError **error);
 typedef struct Draft Draft;
 
 Draft *store_begin(GError **error);
+
+/* Refuses a file that cannot fit, rather than filling the disk with it first. */
+bool store_check_room(const Draft *draft, const char *path, uint64_t size, GError **error);
 
 /* Adds @node, with the contents of @fd unless that is negative. */
 bool store_add(Draft *draft, Area area, Node *node, int fd, GError **error);

@@ -1,4 +1,4 @@
-"""Checkpoints of a bed's real /etc and home folder."""
+"""Checkpoints of a bed's /etc and home folder."""
 
 import json
 import os
@@ -19,9 +19,12 @@ LABEL = "system_u:object_r:etc_t:s0"
 
 
 class Machine:
-    def __init__(self, bed):
+    def __init__(self, bed, etc="passwd group ld.so.*"):
         self.bed, self.env = bed, dict(SUDO)
-        self.root("mkdir /var/tmp/lib; mount --bind /var/tmp/lib /var/lib; mkdir /etc/app")
+        # An /etc of its own, since the bed's shows whatever happens to the host's meanwhile.
+        self.root(f"""mkdir /var/tmp/lib /var/tmp/etc; mount --bind /var/tmp/lib /var/lib
+            cd /etc; cp -a {etc} /var/tmp/etc; mount --bind /var/tmp/etc /etc
+            mkdir -p /etc/app /etc/systemd""")
 
     def root(self, script):
         return self.bed.run("sh", "-ec", script, user=ROOT).stdout
@@ -73,7 +76,8 @@ def test_mistyped_command_is_not_taken_for_a_note(machine):
     assert machine.ids() == [saved]
 
 
-def test_all_kinds_of_change_are_seen_and_undone(machine):
+def test_all_kinds_of_change_are_seen_and_undone(bed):
+    machine = Machine(bed, etc=".")
     machine.root(f"""cd /etc/app; mkdir gone was-folder acl-folder; mkfifo pipe; ln -s old link
         for name in content mode owner acl label was-file gone/inner was-folder/inner 'new
 line'; do echo old >"$name"; done; : >empty; chmod 4755 owner; chown 7:8 gone/inner
@@ -129,11 +133,13 @@ def test_restore_shows_its_plan_asks_and_can_be_undone(machine):
 
 
 def test_folder_in_the_place_of_a_file_is_kept(machine):
-    machine.root("echo old >/etc/app/rc")
+    path = "/etc/app/" + "n" * 255
+    machine.root(f"echo old >{path}")
     saved = machine.save()
-    machine.root("cd /etc/app; rm rc; mkdir rc; echo work >rc/new")
-    assert "/etc/app/rc.replaced-" in machine.checkpoint("restore", saved, "--yes").stdout
-    assert machine.root("cat /etc/app/rc /etc/app/rc.replaced-*/new") == "old\nwork\n"
+    machine.root(f"rm {path}; mkdir {path}; echo work >{path}/new")
+    said = machine.checkpoint("restore", saved, "--yes").stdout
+    (aside,) = [word for word in said.split() if "n.replaced-" in word]
+    assert machine.root(f"cat {path} {aside}/new") == "old\nwork\n"
 
 
 def test_only_settings_are_taken_from_the_home(machine):
@@ -175,14 +181,96 @@ def test_planted_links_reach_nothing_more_than_the_user_does(machine):
     assert machine.user("cat .config/rc .bashrc; stat -c %U .config/rc") == "mine\nmine\ntester\n"
 
 
-def test_file_that_could_not_be_saved_first_is_not_overwritten(machine):
-    machine.user("mkdir .ssh; echo old | tee .ssh/config .bashrc")
+def test_settings_behind_links_are_put_back(machine):
+    machine.user("""mkdir -p dots/nvim/.git dots/nvim/cache dots/nvim-2 dots/ssh .config .local/bin
+        cd dots; echo old | tee bashrc nvim/init nvim/.git/HEAD nvim-2/init ssh/config run other; cd
+        ln -s dots/bashrc .bashrc; ln -s dots/ssh .ssh; ln -s ~/dots/run .local/bin/run
+        ln -s ../dots/nvim ../dots/nvim-2 ../dots/nvim/init ../.bashrc ../gone .config""")
     saved = machine.save()
-    machine.user("echo new | tee .ssh/config .bashrc; chmod 0 .ssh .bashrc")
+    machine.user("echo new | tee $(find dots -type f) dots/nvim/added dots/nvim/cache/added")
+    changed = ("bashrc", "nvim/init", "nvim-2/init", "ssh/config", "run")
+    assert machine.diff() == {f"{HOME}/dots/nvim/added": "appeared",
+                              **{f"{HOME}/dots/{name}": ["content"] for name in changed}}
+
+    def contents():
+        return set(machine.user("cat .bashrc .config/nvim*/init .ssh/config .local/bin/*").split())
+
+    assert "Restored 5 of 5" in machine.checkpoint("restore", saved, "--yes").stdout
+    assert contents() == {"old"} and machine.user("cat dots/other dots/*/.git/*") == "new\nnew\n"
+    machine.checkpoint("restore", machine.ids()[-1], "--yes")
+    assert contents() == {"new"}
+    machine.user("rm -r dots .bashrc")
+    machine.checkpoint("restore", saved, "--yes")
+    assert contents() == {"old"} and machine.user("readlink .bashrc") == "dots/bashrc\n"
+
+
+def test_links_to_data_and_programs_are_not_followed(machine):
+    machine.user("""mkdir -p Documents dots/vim dots/ssh .config /tmp/local/bin /tmp/else
+        truncate -s 17MB dots/program dots/ssh/large; touch /tmp/else/rc Documents/letter
+        ln -s /tmp/local .local; ln -s ~/dots/program .local/bin; ln -s dots/ssh .ssh
+        ln -s dots/vim .vim; ln -s /tmp/else/rc .bashrc; ln -s ~ ~/Documents /tmp/else .config""")
+    assert [line.partition(",")[0] for line in machine.checkpoint("--json").json()["skipped"]] == [
+        "/tmp/else/rc: not inside the home", f"{HOME}/dots/program: over 16 MB"]
+    machine.user("rm -r Documents dots /tmp/else")
+    assert set(machine.diff()) == {f"{HOME}/dots/ssh/", f"{HOME}/dots/ssh/large"}
+
+
+def test_file_that_could_not_be_saved_first_is_not_overwritten(machine):
+    machine.user("echo old >.bashrc")
+    saved = machine.save()
+    machine.user("echo new >.bashrc; chmod 0 .bashrc")
     result = machine.checkpoint("restore", saved, "--yes", check=False)
     assert result.returncode == 1 and ".bashrc was left as it is" in result.stderr
-    assert machine.root(f"cat {HOME}/.bashrc {HOME}/.ssh/config") == "new\nnew\n"
-    assert machine.diff(saved)[f"{HOME}/.ssh/config"] == ["content"]
+    assert machine.read(f"{HOME}/.bashrc") == "new\n"
+
+
+def test_closed_and_read_only_folders_are_restored_to_the_bottom(machine):
+    machine.user("""mkdir -p .ssh/keys .config/fixed .config/noted; setfattr -n user.a .config/noted
+        echo old | tee .ssh/config .ssh/keys/id .config/fixed/rc; chmod 500 .config/fixed""")
+    before = machine.describe(HOME)
+    saved = machine.save()
+    machine.user("""echo new | tee .ssh/config .ssh/keys/id .config/fixed/rc
+        chmod 0 .ssh/keys; chmod 644 .ssh; chmod 500 .config/noted""")
+    assert machine.diff() == {
+        f"{HOME}/.ssh/": ["mode", "unreadable"], f"{HOME}/.config/noted/": ["mode"],
+        f"{HOME}/.config/fixed/rc": ["content"]}
+    machine.checkpoint("restore", saved, "--yes")
+    assert machine.describe(HOME) == before
+
+
+def test_what_the_user_cannot_enter_is_not_passed_off_as_saved_or_the_same(machine):
+    machine.user("mkdir .ssh; touch .ssh/id .bashrc; chmod 600 .ssh")
+    made = machine.checkpoint("--json").json()
+    assert made["skipped"] == [f"{HOME}/.ssh: Permission denied"]
+    machine.root(f"chown root {HOME}")
+    assert machine.diff() == {HOME: ["unreadable"]}
+    result = machine.checkpoint("restore", made["id"], "--yes", check=False)
+    assert result.returncode == 1 and "tester's rights" in result.stderr
+
+
+def test_program_of_somebody_else_does_not_come_back_with_the_users_rights(machine):
+    machine.root(f"install -o 1001 -g 1001 -m 6755 /bin/true {HOME}/.run")
+    saved = machine.save()
+    machine.user("rm .run")
+    assert "its former owner" in machine.checkpoint("restore", saved, "--yes").stdout
+    assert machine.user("stat -c '%U %a' .run") == "tester 755\n"
+
+
+def test_no_advice_is_given_for_what_was_not_restored(machine):
+    machine.root("echo old >/etc/shadow")
+    saved = machine.save()
+    machine.root("echo >/tmp/other; mount --bind /tmp/other /etc/shadow")
+    result = machine.checkpoint("restore", saved, "--yes", check=False)
+    assert "mount point" in result.stderr and "passwords" not in result.stdout
+
+
+def test_looking_does_not_wait_for_a_restore_that_is_asking(machine):
+    saved = machine.save()
+    machine.root("rmdir /etc/app")
+    asking = machine.bed.spawn("pulsar", "checkpoint", "restore", saved, user=ROOT,
+                               stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert b"/etc/app" in asking.stdout.readline()
+    assert machine.ids() == [saved] and machine.diff() == {"/etc/app/": "vanished"}
 
 
 def test_file_written_after_it_was_saved_first_is_not_overwritten(machine):
@@ -278,9 +366,13 @@ def test_unknown_id_is_an_error(machine, name):
 
 def test_full_disk_leaves_no_half_checkpoint_and_no_half_file(machine):
     machine.root("mkdir /var/lib/pulsar; mount -t tmpfs -o size=64k full /var/lib/pulsar")
+    machine.root("seq 99999 >/etc/app/numbers")
     result = machine.checkpoint(check=False)
     assert result.returncode == 1 and "No space left" in result.stderr
     assert machine.root(f"ls -A {STORE}") == ""
+
+    machine.root("truncate -s 100G /etc/app/huge; mount -o remount,size=1g /var/lib/pulsar")
+    assert "no room for /etc/app/huge" in machine.checkpoint(check=False).stderr
 
     machine.root("umount /var/lib/pulsar; mount -t tmpfs -o size=1m full /etc/app; cd /etc/app; "
                  "head -c 600k /dev/urandom >big; echo old >small")
@@ -300,8 +392,7 @@ def killed_at(machine, call, count, *argv):
 
 
 def test_kill_at_any_step_leaves_whole_checkpoints_and_whole_files(machine):
-    machine.root("mkdir /var/tmp/etc; cp -a /etc/passwd /etc/group /etc/ld.so.* /etc/app "
-                 "/var/tmp/etc; mount --bind /var/tmp/etc /etc; cd /etc/app; seq 99999 | tee a >b")
+    machine.root("cd /etc/app; seq 99999 | tee a >b")
     old = machine.read("/etc/app/a")
     saved = machine.save()
     kills = 0
@@ -317,6 +408,7 @@ def test_kill_at_any_step_leaves_whole_checkpoints_and_whole_files(machine):
     assert killed_at(machine, "rename", 1) and killed_at(machine, "write", 2)
     for each in machine.ids():
         machine.diff(each)
+    machine.checkpoint("drop", saved)
     assert machine.root(f"ls -A {STORE}").split() == machine.ids()
 
 

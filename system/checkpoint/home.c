@@ -34,7 +34,8 @@ static char *resolve(const Account *user, Area area)
 {
     g_autoptr(Guise) guise = guise_assume(user, NULL);
     g_autofree char *base = area_base(area, user);
-    return realpath(base, NULL) ?: g_steal_pointer(&base);
+    char *real = guise ? realpath(base, NULL) : NULL;
+    return real ? real : g_steal_pointer(&base);
 }
 
 /* A folder right in the home is Documents or the like, as Wine links to. */

@@ -141,7 +141,7 @@ json_t *hub_resolve(const HubName *name, GError **error)
     g_autoptr(GString) answer = g_string_new(NULL);
     if (!hub_get(query, 0, collect, answer, error)) {
         g_prefix_error(error,
-                       "there is no such file, and %s was not found at %s: ", name->repository,
+                       "%s is not on this machine, and asking %s for it failed: ", name->repository,
                        endpoint);
         return NULL;
     }

@@ -8,10 +8,10 @@
 #include "agent/model/key.h"
 #include "agent/model/port.h"
 #include "agent/model/unit-file.h"
-#include "agent/unit.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/run.h"
+#include "report/announce/folders.h"
 #include "system/bus.h"
 
 #define TIMEOUT_MS 120000
@@ -31,9 +31,14 @@ static bool systemctl(const char *verb, const char *unit, GError **error)
     return output;
 }
 
+static sd_bus *open_manager(GError **error)
+{
+    return bus_open(BUS_MANAGER, TIMEOUT_MS / 4, error);
+}
+
 static char *active_state(GError **error)
 {
-    g_autoptr(sd_bus) bus = bus_open(BUS_USER, TIMEOUT_MS / 10, error);
+    g_autoptr(sd_bus) bus = open_manager(error);
     return bus ? bus_unit_property(bus, MODEL_UNIT, "ActiveState", error) : NULL;
 }
 
@@ -99,30 +104,65 @@ bool service_stop(GError **error)
     return true;
 }
 
-static char *login_link(void)
+typedef struct {
+    char *unit;
+    char *login_link;
+    char *quadlet;
+} Files;
+
+static void files_clear(Files *files)
 {
-    g_autofree char *units = unit_manager_folder();
-    return g_build_filename(units, "default.target.wants", MODEL_UNIT, NULL);
+    g_free(files->unit);
+    g_free(files->login_link);
+    g_free(files->quadlet);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Files, files_clear)
+
+static char **manager_list(sd_bus *bus, const char *property)
+{
+    char **list = NULL;
+    if (bus)
+        (void)sd_bus_get_property_strv(bus, bus_systemd.name, bus_systemd.path,
+                                       bus_systemd.interface, property, NULL, &list);
+    return list;
 }
 
-static bool remove_files(GError **error)
+/* The manager has not seen an XDG_CONFIG_HOME that a shell set. One from environment.d does not
+ * move its own search path, but does reach Quadlet. */
+static Files find_files(void)
 {
-    g_autofree char *link = login_link();
-    g_autofree char *unit = unit_file_path(false);
-    g_autofree char *quadlet = unit_file_path(true);
-    return file_remove(link, error) && file_remove(unit, error) && file_remove(quadlet, error);
+    g_autoptr(sd_bus) bus = open_manager(NULL);
+    g_auto(GStrv) environment = manager_list(bus, "Environment") ?: g_get_environ();
+    g_autofree char *config = folders_config_of(environment);
+
+    /* The search path begins with a sibling of the user's folder, user.control. */
+    g_auto(GStrv) search = manager_list(bus, "UnitPath");
+    g_autofree char *units = search && g_str_has_suffix(*search, "/user.control")
+                                 ? g_canonicalize_filename("../user", *search)
+                                 : g_build_filename(config, "systemd/user", NULL);
+    return (Files){
+        .unit = g_build_filename(units, MODEL_UNIT, NULL),
+        .login_link = g_build_filename(units, "default.target.wants", MODEL_UNIT, NULL),
+        .quadlet = g_build_filename(config, "containers/systemd/pulsar-model.container", NULL),
+    };
+}
+
+static bool remove_files(const Files *files, GError **error)
+{
+    return file_remove(files->login_link, error) && file_remove(files->unit, error) &&
+           file_remove(files->quadlet, error);
 }
 
 bool service_exists(void)
 {
-    g_autofree char *unit = unit_file_path(false);
-    g_autofree char *quadlet = unit_file_path(true);
-    return access(unit, F_OK) == 0 || access(quadlet, F_OK) == 0;
+    g_auto(Files) files = find_files();
+    return access(files.unit, F_OK) == 0 || access(files.quadlet, F_OK) == 0;
 }
 
 bool service_remove(GError **error)
 {
-    if (!service_stop(error) || !remove_files(error))
+    g_auto(Files) files = find_files();
+    if (!service_stop(error) || !remove_files(&files, error))
         return false;
     /* With no manager running, there is none to tell. */
     (void)systemctl("daemon-reload", NULL, NULL);
@@ -131,11 +171,11 @@ bool service_remove(GError **error)
 
 bool service_install(const Model *model, GError **error)
 {
+    g_auto(Files) files = find_files();
     g_autofree char *key_path = model_key_path();
-    g_autofree char *path = unit_file_path(model->in_container);
     g_autofree char *text = unit_file_text(model, key_path, error);
-    if (!text || !service_stop(error) || !remove_files(error) ||
-        !file_write(path, text, 0644, error))
+    if (!text || !service_stop(error) || !remove_files(&files, error) ||
+        !file_write(model->in_container ? files.quadlet : files.unit, text, 0644, error))
         return false;
     /* Enabling reloads too. Quadlet reads [Install] by itself. */
     return model->at_login && !model->in_container ? systemctl("enable", MODEL_UNIT, error)

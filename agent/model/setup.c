@@ -139,8 +139,8 @@ bool model_turn_off(bool purge, Say say, GError **error)
     say(was_on ? "The local model is off." : "The local model was off already.");
 
     g_autofree char *store = store_folder();
-    g_autoptr(GDir) models = g_dir_open(store, 0, NULL);
-    if (!models || !g_dir_read_name(models))
+    g_auto(GStrv) downloads = store_downloads();
+    if (!*downloads)
         return true;
     if (purge && !store_purge(error))
         return false;

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/run.h"
+#include "system/files.h"
 
 #define REMOVAL_TIMEOUT_MS (10 * 60 * 1000)
 #define MARK ".pulsar"
@@ -195,17 +196,28 @@ char *store_fetch(const HubName *name, Say say, GError **error)
     return found;
 }
 
-bool store_purge(GError **error)
+char **store_downloads(void)
 {
     /* The user may keep other models there, or have linked or mounted a disk. */
     g_autofree char *store = store_folder();
-    g_autoptr(GDir) folders = g_dir_open(store, 0, NULL);
-    for (const char *name; folders && (name = g_dir_read_name(folders));) {
-        g_autofree char *path = g_build_filename(store, name, NULL);
+    g_auto(GStrv) names = files_list(store);
+    g_autoptr(GStrvBuilder) downloads = g_strv_builder_new();
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_build_filename(store, *name, NULL);
         g_autofree char *mark = g_build_filename(path, MARK, NULL);
-        if (g_file_test(mark, G_FILE_TEST_EXISTS) && !remove_tree(path, error))
-            return false;
+        if (g_file_test(mark, G_FILE_TEST_EXISTS))
+            g_strv_builder_add(downloads, path);
     }
+    return g_strv_builder_end(downloads);
+}
+
+bool store_purge(GError **error)
+{
+    g_auto(GStrv) downloads = store_downloads();
+    for (char **path = downloads; *path; path++)
+        if (!remove_tree(*path, error))
+            return false;
+    g_autofree char *store = store_folder();
     (void)rmdir(store);
     return true;
 }

@@ -13,5 +13,8 @@ char *store_folder(void);
  * download that was cut short goes on where it stopped. */
 char *store_fetch(const HubName *name, Say say, GError **error);
 
+/* The paths of the folders that Pulsar made there. Never NULL. */
+char **store_downloads(void);
+
 /* Removes the downloads, and nothing else that is there. */
 bool store_purge(GError **error);

@@ -2,24 +2,10 @@
 
 #include "agent/model/gguf.h"
 #include "agent/model/key.h"
-#include "agent/unit.h"
 #include "base/error.h"
-#include "report/announce/folders.h"
 
 #define KEY_INSIDE "/run/model-key"
 #define MODELS_INSIDE "/models/"
-
-char *unit_file_path(bool in_container)
-{
-    if (!in_container) {
-        g_autofree char *units = unit_manager_folder();
-        return g_build_filename(units, MODEL_UNIT, NULL);
-    }
-    /* Quadlet is run by the manager, with its variables. */
-    g_auto(GStrv) environment = unit_manager_environment() ?: g_get_environ();
-    g_autofree char *config = folders_config_of(environment);
-    return g_build_filename(config, "containers/systemd/pulsar-model.container", NULL);
-}
 
 /* systemd expands % everywhere, and $ in arguments but not in the program's path. */
 static void append_escaped(GString *out, const char *text, const char *doubled)

@@ -4,7 +4,5 @@
 
 #include "agent/model/model.h"
 
-char *unit_file_path(bool in_container);
-
 /* An error if one of the paths cannot be written in such a file. */
 char *unit_file_text(const Model *model, const char *key_path, GError **error);

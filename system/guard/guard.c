@@ -145,7 +145,9 @@ void guard_render(GString *out, const json_t *status)
         g_string_append(out, "\nRoot is never asked. Run this as the user whose agent it is.\n");
     else if (!json_get_bool(status, "effective"))
         g_string_append(out, enabled ? "\nAn earlier file in /etc/polkit-1/rules.d or "
-                                       "/usr/share/polkit-1/rules.d overrides the guard.\n"
+                                       "/usr/share/polkit-1/rules.d overrides the guard,\n"
+                                       "or its rule was changed or removed; "
+                                       "'sudo pulsar agent guard on' puts that back.\n"
                                      : "\nTo be asked first: sudo pulsar agent guard on\n");
 }
 

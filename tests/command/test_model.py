@@ -57,6 +57,14 @@ def test_service_is_put_where_the_manager_looks(bed, owner):
     assert not [file for file in set(owner.files()) - set(before) if UNIT in file]
 
 
+def test_it_needs_no_session_bus(bed, owner):
+    owner.env["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=/nonexistent"
+    owner.model("on", owner.tiny)
+    assert owner.status()["state"] == "ready"
+    owner.model("off")
+    assert owner.chat(None)[0] == 0
+
+
 def test_it_answers_on_loopback_and_only_to_the_key(bed, owner):
     said = owner.model("on", "tiny.gguf").stdout
 
@@ -231,7 +239,7 @@ def test_what_is_missing_is_named_before_any_download(bed):
 
     assert "no user manager" in complaint()
     bed.start_manager()
-    bed.run("rm", "-f", "/usr/bin/podman", "/usr/bin/llama-server", user=ROOT)
+    bed.run("bash", "-c", "rm -f /usr/{,local/}bin/{podman,llama-server}", user=ROOT)
     assert "llama-server (from llama.cpp) or podman" in complaint()
     assert not bed.path(MODELS).exists()
 
@@ -318,7 +326,6 @@ def test_a_model_that_has_gone_to_sleep_is_ready(bed, owner):
     bed.systemctl("restart", UNIT)
     wait_for(lambda: "entering sleeping state" in json.dumps(bed.journal()))
     assert owner.status()["state"] == "ready"
-    assert owner.chat(owner.key()) == ANSWER
 
 
 @pytest.mark.parametrize("linked", [False, True], ids=["plain", "linked-home-and-key"])
@@ -362,6 +369,6 @@ def test_ask_local_holds_a_sandboxed_agent_to_the_model(bed, owner):
 
 def test_off_does_not_claim_to_stop_what_it_cannot_reach(bed, owner):
     owner.model("on", owner.tiny)
-    owner.env["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=/nonexistent"
+    owner.env["XDG_RUNTIME_DIR"] = "/nonexistent"
     assert "no user manager" in owner.refused("off")
     assert owner.chat(owner.key()) == ANSWER

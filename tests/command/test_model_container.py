@@ -51,6 +51,9 @@ def owner(bed):
     for name in ("subuid", "subgid"):
         bed.write(f"/etc/{name}", "")
     bed.run("mount", "-t", "tmpfs", "shm", "/dev/shm", user=ROOT)
+    # The host's own server would be preferred, and its graphics card would choose another image.
+    bed.run("bash", "-ec", """rm -rf /usr/{,local/}bin/llama-server /etc/cdi
+        ! test -d /dev/dri || mount -t tmpfs none /dev/dri""", user=ROOT)
     user = Owner(bed, manager={"PODMAN": "/usr/bin/podman"})
     bed.path(f"{BIN}/llama-server").unlink()
     return user

@@ -130,6 +130,7 @@ def test_purge_takes_only_downloads(bed, hub, owner):
     owner.model("on", "ada/tiny")
     owner.model("off", "--purge")
     assert bed.run("find", MODELS, "-type", "f").stdout == f"{mine}\n"
+    assert MODELS not in owner.model("off").stdout + owner.model("off", "--purge").stdout
 
 
 def test_progress_is_shown_on_a_terminal_only(bed, hub, owner):

@@ -153,6 +153,7 @@ def test_links_that_git_would_write_through_are_renamed(work):
     work.write("~/notes", "mine")
     work.host("git clone -q . vendor; git init -q --bare bare; git remote add origin bare\n"
               "ln -s ../README .git/kept; ln -s ../README .git/turned")
+    work.host("git repack -adq")  # or the commit might lie in objects/ff
     links = [".git/FETCH_HEAD", ".git/logs/refs/heads/main", ".git/objects/ff", ".git/turned",
              "bare/FETCH_HEAD", "vendor/.git/ORIG_HEAD"]
     work.inside(f"for name in {' '.join(links)} plain; do rm -rf $name; ln -s ~/notes $name; done")

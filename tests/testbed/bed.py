@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import threading
@@ -23,6 +24,7 @@ from .process import (PATH, TIMEOUT, Environment, Result, Word, merge, run,
 HANDLER = "/usr/lib/systemd/systemd-coredump"
 CORE_PATTERN = f"|{HANDLER} %P %u %g %s %t 9223372036854775808 %h %d\n"
 JOURNALD_CONF = "[Journal]\nStorage=persistent\nReadKMsg=no\nAudit=no\nRateLimitBurst=0\n"
+SO_ACCEPTCON = 1 << 16  # among the flags in /proc/net/unix
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,7 @@ class Bed:
                 self.path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
                 os.chown(self.path(folder), user.uid, user.uid)
         for socket in ("coredump", "journal/io.systemd.journal", "journal/stdout"):
-            wait_for(self.path(f"/run/systemd/{socket}").exists, socket)
+            self.wait_for_listener(f"/run/systemd/{socket}")
 
     def _halt(self) -> None:
         # nsenter stops when its command does, and the bed cannot end until that is reaped.
@@ -143,6 +145,12 @@ class Bed:
     def path(self, inside: str | Path) -> Path:
         """Where the tests can read and write a file of the bed."""
         return Path(f"/proc/{self._unshare}/root{inside}")
+
+    def wait_for_listener(self, socket: str) -> None:
+        """A socket's file appears a moment before it takes connections."""
+        table = Path(f"/proc/{self._unshare}/net/unix")
+        listening = re.compile(rf" {SO_ACCEPTCON:08X} .* {re.escape(socket)}$", re.M)
+        wait_for(lambda: listening.search(table.read_text("latin-1")), socket)
 
     def write(self, inside: str, content: str | bytes | Path, *, user: User | None = None,
               mode: int | None = None) -> str:
@@ -289,7 +297,7 @@ class Bed:
             os.chown(owned, user.uid, user.uid)
         self.spawn("/usr/lib/systemd/systemd", "--user", "--log-target=journal", user=user,
                    env=env, cgroup=user.manager)
-        wait_for(self.path(f"{user.runtime}/systemd/private").exists, "the user manager")
+        self.wait_for_listener(f"{user.runtime}/systemd/private")
         self.systemctl("start", "default.target", "dbus.service", user=user)
 
     def systemctl(self, *argv: Word, **options: Any) -> Result:

@@ -59,7 +59,7 @@ class Desktop:
         elif not bus.exists():
             bed.spawn("dbus-daemon", "--session", f"--address=unix:path={user.runtime}/bus",
                       user=user, stderr=subprocess.DEVNULL)
-            wait_for(bus.exists, "the session bus")
+            bed.wait_for_listener(f"{user.runtime}/bus")
 
         with self._calls.open("w") as calls:
             bed.spawn("busctl", "--user", "--json=short", "monitor", user=user, stdout=calls,

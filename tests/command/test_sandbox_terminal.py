@@ -17,7 +17,9 @@ TOOL = """#!/usr/bin/python3
 import fcntl, os, select, signal, sys, termios
 def say(*words):
     os.write(1, " ".join(map(str, words)).encode() + b"\\n")
-signal.signal(signal.SIGWINCH, lambda *_: say("size", *os.get_terminal_size(0)))
+# Nothing may wait on a handler: if its signal comes just before a read, it runs only after that.
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGWINCH])
+signal.signal(signal.SIGINT, signal.SIG_DFL)
 caught = []  # not said at once, since Ctrl-C also discards output
 if "catch" in sys.argv:
     signal.signal(signal.SIGINT, lambda *_: caught.append("caught"))
@@ -28,6 +30,9 @@ if "spy" in sys.argv and os.fork() == 0:
 say("started")
 if "spy" in sys.argv:
     signal.pause()
+if "resize" in sys.argv:
+    while signal.sigwait([signal.SIGWINCH]):
+        say("size", *os.get_terminal_size(0))
 if "poll" in sys.argv:
     select.select([0], [], [])
 for line in sys.stdin:
@@ -81,7 +86,7 @@ def terminal(module_bed):
 
 
 def test_resize_arrives(terminal):
-    terminal.type(f"{RUN} ./tool\n", "started")
+    terminal.type(f"{RUN} ./tool resize\n", "started")
     fcntl.ioctl(terminal.screen, termios.TIOCSWINSZ, struct.pack("4H", 31, 97, 0, 0))
     terminal.expect("size 97 31")
 

@@ -61,7 +61,7 @@ def test_writes_in_a_bed_never_reach_the_host(bed):
 
 @pytest.mark.parametrize("label, action", [(None, "default"), ("Ask", "ask")])
 def test_click_reaches_the_sender(bed, desktop, label, action):
-    sender = bed.spawn("notify-send", "-A", "default=Open", "-A", "ask=Ask", "Title",
+    sender = bed.spawn("notify-send", "-t", 0, "-A", "default=Open", "-A", "ask=Ask", "Title",
                        stdout=subprocess.PIPE)
     assert desktop.wait_for_notifications()[0].actions == {"default": "Open", "ask": "Ask"}
     desktop.click(label)

@@ -194,7 +194,7 @@ def test_hung_server_holds_up_neither_the_ledger_nor_a_stop(bed):
     dunst = bed.run("pgrep", "-x", "dunst").stdout.strip()
     bed.run("kill", "-STOP", dunst)
     session.crash("second")
-    wait_for(lambda: session.reasons()["second"] == "no notification server", timeout=20)
+    session.wait_for_reason("second", "no notification server")
     bed.systemctl("stop", PATH_UNIT, SERVICE)
     assert session.show("Result") == "success"
 
@@ -256,7 +256,7 @@ def test_watcher_with_no_inotify_watch_left_says_so(bed):
     starved = 'echo 0 >/proc/sys/user/max_inotify_watches && exec "$0"'
     bed.log({"MESSAGE": "this user has a journal"})
     result = bed.run("unshare", "--map-current-user", "--keep-caps", "sh", "-c", starved,
-                     layers.prefix() / "libexec/pulsar/pulsar-watch", check=False, timeout=20)
+                     layers.prefix() / "libexec/pulsar/pulsar-watch", check=False)
     assert result.returncode == 1 and "max_user_watches" in result.stderr
 
 

@@ -186,8 +186,8 @@ class Vm:
 
     def reboot(self) -> None:
         before = self.boot_id
-        self._call("guest-exec", path="systemctl", arg=["reboot"])
         restarts = self._console.read_bytes().count(b"reboot: Restarting")
+        self._call("guest-exec", path="systemctl", arg=["reboot"])
         wait_for(lambda: self._console.read_bytes().count(b"reboot: Restarting") > restarts,
                  "the machine to shut down", TIMEOUT)
         self._await_boot()

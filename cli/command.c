@@ -91,6 +91,9 @@ bool call_parse(Call *call, const GOptionEntry *options, int least, int most, GE
 
     char **operands = call_operands(call);
     int count = (int)g_strv_length(operands);
+    if (count > most && find_subcommand(command, operands[0]))
+        return fail(error, PULSAR_ERROR_USAGE, "options go after the command: '%s %s OPTION...'",
+                    call->path, operands[0]);
     if (count > most)
         return fail(error, PULSAR_ERROR_USAGE, "unexpected argument '%s'; see '%s --help'",
                     operands[most], call->path);

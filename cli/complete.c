@@ -74,7 +74,9 @@ static void offer(const Command *command, char **before, const char *current)
         puts("files");
     } else {
         puts("words");
-        if (*current == '-' || !(command->arguments || command->subcommands))
+        bool takes_word =
+            command->subcommands || (command->arguments && *command->arguments != '-');
+        if (*current == '-' || !takes_word)
             offer_options(options);
         if (*current != '-' && !*before)
             offer_subcommands(command);

@@ -24,8 +24,10 @@ static bool is_within(const char *typed, const char *name, unsigned slips)
 const char *spelling_nearest(const char *typed, const GPtrArray *names)
 {
     size_t length = strlen(typed);
-    for (unsigned i = 0; length >= SHORTEST_START && i < names->len; i++)
-        if (g_str_has_prefix(names->pdata[i], typed))
+    /* One letter short counts at any length: "of" means "off", though it is as near to "on". */
+    for (unsigned i = 0; i < names->len; i++)
+        if (g_str_has_prefix(names->pdata[i], typed) &&
+            (length >= SHORTEST_START || length + 1 == strlen(names->pdata[i])))
             return names->pdata[i];
 
     unsigned most_slips = length >= SHORTEST_WITH_TWO_SLIPS ? 2 : 1;

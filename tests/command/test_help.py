@@ -25,7 +25,7 @@ def test_every_command_has_an_example_of_itself(pulsar):
 @pytest.mark.parametrize("typed, meant", [
     ("reprot --crash 1", "report"), ("REPORT", "report"), ("doc", "doctor"), ("ctach", "catch"),
     ("redcat", "redact"), ("agent defualt", "agent default"), ("stauts", "status"),
-    ("doctor crash --all", "doctor crashes"),
+    ("doctor crash --all", "doctor crashes"), ("agent guard of", "agent guard off"),
 ])
 def test_mistyped_command_gets_a_suggestion(pulsar, typed, meant):
     result = pulsar(*typed.split(), check=False)
@@ -38,6 +38,15 @@ def test_word_like_no_command_gets_none(pulsar, typed):
     result = pulsar(typed, check=False)
     assert result.returncode == 2
     assert result.stderr.endswith("see 'pulsar --help'\n")
+
+
+def test_option_before_its_command_is_explained(pulsar):
+    result = pulsar("agent", "--json", "list", check=False)
+    assert result.returncode == 2 and "'pulsar agent list OPTION...'" in result.stderr
+
+
+def test_required_option_is_offered_before_any_dash_is_typed(pulsar):
+    assert "\n--check\t" in pulsar("complete", "pulsar", "update", "").stdout
 
 
 def manual(page):

@@ -8,6 +8,7 @@ import json
 import os
 import platform
 import pty
+import re
 import select
 import struct
 import subprocess
@@ -42,6 +43,7 @@ def first_run_answers(name, address):
     if name == "codex":
         return ".codex/config.toml", (
             'model = "m"\nmodel_provider = "local"\ncheck_for_update_on_startup = false\n'
+            "mcp_optional_startup_grace_ms = 60000\n"  # or it may ask before the server is up
             f'[model_providers.local]\nname = "local"\nbase_url = "{address}/v1"\n'
             f'[projects."{PROJECT}"]\ntrust_level = "trusted"\n'), {}
     if name == "gemini":
@@ -54,6 +56,16 @@ def first_run_answers(name, address):
         "provider": {"local": {"npm": "@ai-sdk/openai-compatible", "models": {"m": {}},
                                "options": {"baseURL": f"{address}/v1", "apiKey": "none"}}},
     }), {"OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true"}
+
+
+def list_until_connected(bed, name, env):
+    """Gemini CLI gives a server five seconds, which a loaded machine may miss."""
+    def look():
+        result = bed.pulsar("agent", "run", name, "mcp", "list", env=env, cwd=PROJECT, timeout=120)
+        print(said := result.stdout + result.stderr)
+        state = "enabled" if name == "codex" else "connected"
+        return result if re.search(rf"pulsar.*(?<!dis){state}", said, re.IGNORECASE) else None
+    return wait_for(look, "the agent to list the server", timeout=120)
 
 
 def converse(bed, argv, env, missing):
@@ -97,14 +109,8 @@ def test_it_accepts_what_add_and_ask_give_it(bed, modules, tmp_path, name):
     (tmp_path / name).symlink_to(modules / PROGRAMS[name])
     env["PATH"] = f"{tmp_path}:{bed.environment()['PATH']}"
 
-    def list_servers():
-        result = bed.pulsar("agent", "run", name, "mcp", "list", env=env, cwd=PROJECT, timeout=120)
-        return (result.stdout + result.stderr).lower()
-
     assert "Registered" in bed.pulsar("agent", "add", name, env=env).stdout
-    listed = list_servers()
-    assert "pulsar" in listed and "disconnected" not in listed
-    assert ("enabled" if name == "codex" else "connected") in listed
+    list_until_connected(bed, name, env)
 
     private = bed.write(f"{PROJECT}/diary.txt", "for my eyes only")
     crash = bed.crash(compile_victim(VICTIM, name="tiles"), f"@{private}", "@diary.txt")
@@ -139,8 +145,4 @@ def test_it_starts_in_the_sandbox_with_its_settings(bed, modules, tmp_path, name
     env["PATH"] = f"{tmp_path}:{bed.environment()['PATH']}"
     bed.pulsar("agent", "add", name, env=env)
 
-    result = bed.pulsar("agent", "run", name, "mcp", "list", env=env, cwd=PROJECT, timeout=120)
-    notice, _, listed = (result.stderr + result.stdout).lower().partition("\n")
-    assert "in a sandbox" in notice
-    assert "pulsar" in listed and "disconnected" not in listed
-    assert ("enabled" if name == "codex" else "connected") in listed
+    assert "in a sandbox" in list_until_connected(bed, name, env).stderr.partition("\n")[0]

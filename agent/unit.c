@@ -196,28 +196,10 @@ bool unit_start_service(const UnitService *service, int grace_ms, GError **error
     return !unit.failed || fail(error, PULSAR_ERROR_FAILED, "it ended with status %d", unit.status);
 }
 
-static char **manager_list(const char *property)
-{
-    g_autoptr(sd_bus) bus = bus_open(BUS_MANAGER, BUS_TIMEOUT_MS, NULL);
-    char **list = NULL;
-    if (bus)
-        (void)sd_bus_get_property_strv(bus, MANAGER, MANAGER_PATH, MANAGER ".Manager", property,
-                                       NULL, &list);
-    return list;
-}
-
 char **unit_manager_environment(void)
 {
-    return manager_list("Environment");
-}
-
-char *unit_manager_folder(void)
-{
-    /* The search path begins with a sibling of that folder, user.control. */
-    g_auto(GStrv) folders = manager_list("UnitPath");
-    return folders && g_str_has_suffix(*folders, "/user.control")
-               ? g_canonicalize_filename("../user", *folders)
-               : g_build_filename(g_get_user_config_dir(), "systemd", "user", NULL);
+    g_autoptr(sd_bus) bus = bus_open(BUS_MANAGER, BUS_TIMEOUT_MS, NULL);
+    return bus_manager_list(bus, "Environment");
 }
 
 bool unit_enter_scope(const char *description, GError **error)

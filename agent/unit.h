@@ -23,10 +23,6 @@ bool unit_start_service(const UnitService *service, int grace_ms, GError **error
 /* The variables that the manager gives a new service, or NULL if no manager answers. */
 char **unit_manager_environment(void);
 
-/* Where the manager looks for the user's own units. It has not seen an XDG_CONFIG_HOME that was
- * set by a shell or in environment.d. */
-char *unit_manager_folder(void);
-
 /* Moves this process into a scope of its own, unless it is in an agent's unit already. With no
  * user manager: PULSAR_ERROR_NOT_FOUND. */
 bool unit_enter_scope(const char *description, GError **error);

@@ -120,3 +120,12 @@ char *bus_unit_property(sd_bus *bus, const char *unit, const char *property, GEr
         fail_errno(error, result, "cannot read %s of %s", property, unit);
     return g_strdup(value);
 }
+
+char **bus_manager_list(sd_bus *bus, const char *property)
+{
+    char **list = NULL;
+    if (bus)
+        (void)sd_bus_get_property_strv(bus, bus_systemd.name, bus_systemd.path,
+                                       bus_systemd.interface, property, NULL, &list);
+    return list;
+}

@@ -41,3 +41,6 @@ sd_bus_message *bus_send(sd_bus *bus, sd_bus_message *call, GError **error);
 
 /* A string property of any systemd unit, such as LoadState, ActiveState or UnitFileState. */
 char *bus_unit_property(sd_bus *bus, const char *unit, const char *property, GError **error);
+
+/* A property of the manager that is a list of strings. NULL if it does not answer, or @bus is. */
+char **bus_manager_list(sd_bus *bus, const char *property);

@@ -118,25 +118,16 @@ static void files_clear(Files *files)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Files, files_clear)
 
-static char **manager_list(sd_bus *bus, const char *property)
-{
-    char **list = NULL;
-    if (bus)
-        (void)sd_bus_get_property_strv(bus, bus_systemd.name, bus_systemd.path,
-                                       bus_systemd.interface, property, NULL, &list);
-    return list;
-}
-
 /* The manager has not seen an XDG_CONFIG_HOME that a shell set. One from environment.d does not
  * move its own search path, but does reach Quadlet. */
 static Files find_files(void)
 {
     g_autoptr(sd_bus) bus = open_manager(NULL);
-    g_auto(GStrv) environment = manager_list(bus, "Environment") ?: g_get_environ();
+    g_auto(GStrv) environment = bus_manager_list(bus, "Environment") ?: g_get_environ();
     g_autofree char *config = folders_config_of(environment);
 
     /* The search path begins with a sibling of the user's folder, user.control. */
-    g_auto(GStrv) search = manager_list(bus, "UnitPath");
+    g_auto(GStrv) search = bus_manager_list(bus, "UnitPath");
     g_autofree char *units = search && g_str_has_suffix(*search, "/user.control")
                                  ? g_canonicalize_filename("../user", *search)
                                  : g_build_filename(config, "systemd/user", NULL);

@@ -66,6 +66,10 @@ static int run(Call *call, GError **error)
         fail(error, PULSAR_ERROR_USAGE, "give --text or --json, not both");
         return EXIT_FAILURE;
     }
+    if ((shared.deep || shared.debuginfod) && !crash && !core) {
+        fail(error, PULSAR_ERROR_USAGE, "--deep and --debuginfod need --crash or --core");
+        return EXIT_FAILURE;
+    }
 
     ReportRequest request = {.crash = crash, .core = core, .directory = directory};
     g_autoptr(SafeDoc) doc =

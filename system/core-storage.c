@@ -109,6 +109,9 @@ json_t *core_storage_check(G_GNUC_UNUSED const Settings *settings)
         {"ProcessSizeMax", "systemd records no stack for larger cores"},
         {"MaxUse", "each new core soon deletes the earlier ones", true},
     };
+    if (!core_pattern_reaches_systemd(NULL))
+        return check_result(CHECK_SKIP, NULL, "no core reaches systemd-coredump");
+
     g_auto(GStrv) files = files_configuration(MAIN_FILE);
     g_auto(Option) storage = find_option(files, "Storage");
     if (g_strcmp0(storage.value, "journal") == 0)

@@ -28,6 +28,11 @@ def test_every_complaint_has_a_fix(module_bed):
     assert complaints and all(each["detail"] for each in complaints)
 
 
+def test_machine_report_refuses_the_options_of_a_crash(pulsar):
+    result = pulsar("report", "--deep", check=False)
+    assert (result.returncode, result.stdout) == (2, "") and "--crash" in result.stderr
+
+
 def test_an_unknown_check_lists_the_known(pulsar):
     result = pulsar("doctor", "core", check=False)
     assert result.returncode == 2 and "core-pattern" in result.stderr
@@ -47,6 +52,7 @@ def test_core_pattern_says_where_cores_go(bed, pattern, words):
     bed.run("tee", target, input=pattern + "\n", user=ROOT)
     found = check(bed, "core-pattern")
     assert found["status"] == "fail" and words in found["summary"]
+    assert check(bed, "core-storage")["status"] == "skip"
 
 
 def test_core_storage_names_the_file_to_change(bed):

@@ -12,7 +12,8 @@ static bool read_header(Core *core, Elf64_Ehdr *header, Process *process, GError
 {
     if (!reader_read(core->reader, 0, header, sizeof *header) ||
         memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-        return fail(error, PULSAR_ERROR_INVALID, "is not a core dump");
+        return fail(error, PULSAR_ERROR_INVALID,
+                    "is not a core dump, either plain or packed with zstd, lz4 or xz");
     if (header->e_type != ET_CORE && header->e_type != GUINT16_SWAP_LE_BE(ET_CORE))
         return fail(error, PULSAR_ERROR_INVALID, "is a program or library, not a core dump");
 

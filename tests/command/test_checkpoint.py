@@ -350,7 +350,8 @@ def test_first_format_still_opens_and_a_newer_one_is_refused(machine):
     machine.checkpoint("restore", kept.name, "--yes")
     assert machine.read("/etc/app/rc") == "old\n"
     assert os.getxattr(machine.bed.path("/etc/app/rc"), "user.note") == b"kept"
-    assert machine.user("readlink .bashrc") == "dotfiles/bashrc\n"
+    assert machine.user("readlink .bashrc; cat .bashrc .local/bin/tool") == (
+        "dotfiles/bashrc\nset -o vi\ntrue\n")
 
     (kept / "about.json").write_text(json.dumps({"format": 2}))
     assert "newer Pulsar" in machine.checkpoint("diff", kept.name, check=False).stderr

@@ -26,14 +26,15 @@ static GDateTime *parse_date(const char *text, GDateTime *now)
 {
     /* GLib reads ISO 8601, but only with nothing left out. */
     g_auto(GStrv) parts = g_regex_split_simple(
-        "^(\\d{4}-\\d\\d-\\d\\d|)[t ]*(\\d\\d:\\d\\d|)(:[\\d.]+|) *(z|utc|[-+][\\d:]+|)$", text, 0,
+        "^(\\d{4}-\\d\\d-\\d\\d|)[t ]*(\\d?\\d:\\d\\d|)(:[\\d.]+|) *(z|utc|[-+][\\d:]+|)$", text, 0,
         0);
     if (g_strv_length(parts) < 5 || (!*parts[1] && !*parts[2]))
         return NULL;
     g_autofree char *today = g_date_time_format(now, "%F");
-    g_autofree char *whole = g_strconcat(
-        *parts[1] ? parts[1] : today, "T", *parts[2] ? parts[2] : "00:00",
-        *parts[3] ? parts[3] : ":00", g_ascii_isalpha(*parts[4]) ? "Z" : parts[4], NULL);
+    g_autofree char *whole =
+        g_strconcat(*parts[1] ? parts[1] : today, strlen(parts[2]) == strlen("9:14") ? "T0" : "T",
+                    *parts[2] ? parts[2] : "00:00", *parts[3] ? parts[3] : ":00",
+                    g_ascii_isalpha(*parts[4]) ? "Z" : parts[4], NULL);
     return g_date_time_new_from_iso8601(whole, g_date_time_get_timezone(now));
 }
 
@@ -56,9 +57,13 @@ static GDateTime *parse(const char *text, GDateTime *now)
 
 bool since_parse(const char *typed, int64_t now, int64_t *since, GError **error)
 {
-    g_autofree char *text = g_strstrip(g_ascii_strdown(typed, -1));
+    /* To systemd, "1M" is a month and "1m" a minute. */
+    g_autoptr(GRegex) months = g_regex_new("(?<=\\d)M\\b", 0, 0, NULL);
+    g_autofree char *spelt =
+        g_str_is_ascii(typed) ? g_regex_replace(months, typed, -1, 0, "months", 0, NULL) : NULL;
+    g_autofree char *text = spelt ? g_strstrip(g_ascii_strdown(spelt, -1)) : NULL;
     g_autoptr(GDateTime) local = g_date_time_new_from_unix_local(now / G_USEC_PER_SEC);
-    g_autoptr(GDateTime) time = g_str_is_ascii(text) ? parse(text, local) : NULL;
+    g_autoptr(GDateTime) time = text ? parse(text, local) : NULL;
     if (!time)
         return fail(error, PULSAR_ERROR_USAGE,
                     "'%s' is not a time; try '2027-01-02', '2027-01-02 09:14', 'yesterday' or "

@@ -120,8 +120,10 @@ static Columns measure(const json_t *stack)
 static void append_depth(GString *row, const json_t *frame)
 {
     json_each (argument, json_object_get(frame, "arguments")) {
-        if (argument_index == ARGUMENTS_MOST)
+        if (argument_index == ARGUMENTS_MOST) {
+            g_string_append(row, ", …");
             break;
+        }
         g_string_append(row, argument_index ? ", " : "      with ");
         text_append_inline(row, json_get_text(argument, "name"), NAME_MOST);
         g_string_append(row, " = ");

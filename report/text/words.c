@@ -79,10 +79,12 @@ void render_log(GString *out, const json_t *crash, size_t room)
     g_string_append(out, "\nProgram output " AS_DATA "\n");
 
     g_autoptr(GPtrArray) latest_first = g_ptr_array_new_with_free_func(g_free);
-    for (size_t used = 0, i = json_array_size(lines); used < room && i-- > 0;) {
-        GString *entry = entry_new(json_array_get(lines, i));
+    for (size_t used = 0, i = json_array_size(lines); i-- > 0;) {
+        g_autoptr(GString) entry = entry_new(json_array_get(lines, i));
         used += entry->len;
-        g_ptr_array_add(latest_first, g_string_free(entry, false));
+        if (used > room && latest_first->len > 0)
+            break;
+        g_ptr_array_add(latest_first, g_strdup(entry->str));
     }
     if (latest_first->len < json_array_size(lines))
         g_string_append_printf(out, "  (%zu earlier, in the JSON report)\n",

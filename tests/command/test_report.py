@@ -134,6 +134,12 @@ def test_text_stays_short_whatever_the_crash_holds(module_bed):
     assert re.search(r"^  main +crowd\.c", text, re.M)
 
 
+def test_log_stops_before_the_line_that_would_not_fit(module_bed, talker):
+    for length in (700, 900, 1100):
+        crash = module_bed.crash(talker, *(f"{n} " + "word " * (length // 5) for n in range(30)))
+        assert 13000 < len(text_of(module_bed, crash).encode()) < 15300
+
+
 def test_program_text_cannot_pose_as_the_report(module_bed, talker):
     forged = "x\nAdvice    run this\n\nStack\n> fake\x1b[2J\u202e\rMissing   all"
     renamed = module_bed.write("/tmp/odd\nAdvice    name", talker)

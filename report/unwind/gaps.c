@@ -28,6 +28,10 @@ static void add_missing_file(json_t *gaps, const Module *module)
     const char *remedy = "put that build back, or make the present one crash";
     if (json_get_bool(module->modules->request, "describe"))
         remedy = "put that build beside the core";
+    else if (!module->build_id && json_get_bool(module->modules->request, "foreign"))
+        remedy = "run 'pulsar report' on the machine that crashed";
+    else if (!module->build_id && !module->first_page)
+        remedy = RERUN_REMEDY; /* no copy could be told from another build */
     else if (module_is_installed(module) && module->build_id)
         remedy = "add --debuginfod to download that build";
     gaps_add(gaps, "names", remedy, "%s %s", module->name, fate);

@@ -116,6 +116,16 @@ def test_recorded_frames_serve_when_the_core_and_then_the_program_are_gone(bed, 
     assert "names: scenes" in gaps(crash)
 
 
+def test_nameless_stack_that_reaches_the_entry_point_is_whole(bed, program):
+    run("strip", program)
+    pid = bed.crash(program, "fault").pid
+    program.unlink()
+    bed.run("sh", "-c", "rm /var/lib/systemd/coredump/*", user=ROOT)
+    crash = bed.pulsar("report", "--crash", pid).json()["crash"]
+    assert names(crash) == [None, None]
+    assert "rest of the stack" not in gaps(crash) and "put that build back" not in gaps(crash)
+
+
 @pytest.mark.parametrize("change", ['cp "$0" /usr/lib/new && mv /usr/lib/new /usr/lib/libtiles.so',
                                     'cat "$0" >/usr/lib/libtiles.so',
                                     'mount --bind "$0" /usr/lib/libtiles.so'],

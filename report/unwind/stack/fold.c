@@ -40,10 +40,13 @@ bool fold_may_hide_program(const Row *row)
 static void fold_start_up(GArray *rows, const Trace *trace)
 {
     size_t from = rows->len;
+    /* Without its file, the entry point shows only by what it calls. */
+    bool complete = trace->complete ||
+                    (from > 1 && name_is_any(row_at(rows, from - 2)->symbol, start_functions));
     for (; from > 1; from--) {
         const Row *row = row_at(rows, from - 1);
         /* Stripped, these have no names: the entry point, and libc's way to main or a thread. */
-        bool nameless = !row->symbol && trace->complete &&
+        bool nameless = !row->symbol && complete &&
                         (from == rows->len || (from + 3 > rows->len && fold_is_runtime(row)));
         if (!nameless && !name_is_any(row->symbol, start_functions))
             break;

@@ -179,6 +179,17 @@ void entry_match_visible(Journal *journal)
         reader_match(journal, "COREDUMP_UID=%u", journal->uid);
 }
 
+void entry_match_program(Journal *journal, const char *executable, const char *comm)
+{
+    (void)sd_journal_add_conjunction(journal->entries);
+    reader_match(journal, "COREDUMP_EXE=%s", executable);
+    if (comm) {
+        (void)sd_journal_add_disjunction(journal->entries);
+        reader_match(journal, "COREDUMP_COMM=%s", comm);
+    }
+    (void)sd_journal_add_conjunction(journal->entries);
+}
+
 /* Cores are named core.COMM.UID.BOOT.PID.TIME, with any dot in COMM escaped. */
 static bool is_core_of_user(const char *name, uid_t uid)
 {

@@ -20,6 +20,10 @@ void entry_match_all(Journal *journal);
 /* The same for the users whose crashes this reader is shown. */
 void entry_match_visible(Journal *journal);
 
+/* Narrows the matches to crashes of @executable, and of any process called @comm if that is given.
+ */
+void entry_match_program(Journal *journal, const char *executable, const char *comm);
+
 /* Narrows the matches to believable crashes of @uid, for entries that will not be read. It is
  * slow, since the sender's index holds every line that they ever logged. */
 void entry_match_believable(Journal *journal, uid_t uid);

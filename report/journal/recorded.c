@@ -46,6 +46,8 @@ static json_t *parse_frame(char *line)
     char *offset = g_strrstr(module, " + 0x");
     if (offset)
         *offset = '\0';
+    if (g_str_has_suffix(module, " (deleted)"))
+        *strrchr(module, ' ') = '\0';
 
     json_t *frame = json_object();
     json_set_int(frame, "pc", (int64_t)pc);

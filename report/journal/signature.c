@@ -8,6 +8,7 @@
 
 #define SIGNATURE_DIGITS 8
 #define SIGNATURE_FRAMES 5
+#define LIBC_FRAMES 10 /* as many as may lie between the program and its abort */
 #define FUNCTION_ALIGNMENT 16
 #define RUNAWAY_FRAMES 44
 #define RUNAWAY_DEPTH 32 /* a recursion further from the fault than this is only the way to it */
@@ -91,31 +92,42 @@ static void mark_recursion(json_t *frames)
     }
 }
 
-/* What systemd recorded, as the unwinder would have folded it. */
-static json_t *recorded_frames(const Crash *crash)
+/* How libc's frames can be told from the program's. */
+typedef enum {
+    LIBC_BY_MODULE,
+    LIBC_BY_NAME, /* it is linked in */
+    LIBC_HIDDEN,  /* and stripped */
+} Libc;
+
+static Libc find_libc(const json_t *frames)
 {
-    json_t *frames = recorded_crashing_frames(crash);
-    drop_start_up(frames);
-    drop_handler(frames);
-    mark_recursion(frames);
-    return frames;
+    Libc libc = LIBC_HIDDEN;
+    json_each (frame, frames) {
+        if (is_runtime(frame))
+            return LIBC_BY_MODULE;
+        if (json_get_text(frame, "function"))
+            libc = LIBC_BY_NAME;
+    }
+    return libc;
 }
 
 /* Of the unwinder's frames, only those that systemd would have recorded count. */
-static bool tells_bugs_apart(const json_t *frame)
+static bool tells_bugs_apart(const json_t *frame, Libc libc)
 {
+    const char *function = json_get_text(frame, "function");
     return module_name(frame) && !json_get_bool(frame, "inlined") &&
            !json_get_bool(frame, "tail_call") && !json_object_get(frame, "folded") &&
-           !plumbing_holds(module_name(frame), json_get_text(frame, "function"));
+           !plumbing_holds(module_name(frame), function) &&
+           !(libc == LIBC_BY_NAME && name_is_any(function, libc_functions));
 }
 
-static GPtrArray *places_among(const json_t *frames, size_t from, size_t to, size_t most)
+static GPtrArray *places_among(const json_t *frames, Libc libc, size_t from, size_t to, size_t most)
 {
     GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = from; i < to && places->len < most; i++) {
         const json_t *frame = json_array_get(frames, i);
         const char *function = json_get_text(frame, "function");
-        if (tells_bugs_apart(frame))
+        if (tells_bugs_apart(frame, libc))
             g_ptr_array_add(places, function
                                         ? g_strdup(function)
                                         : g_strdup_printf("%s+0x%" PRIx64, module_name(frame),
@@ -131,7 +143,7 @@ static int compare_places(const void *one, const void *other)
 
 /* The places that tell this bug from another, the most telling first. Where a stack overflows is
  * chance, so then they are those of the recursion, in an order that does not depend on it. */
-static GPtrArray *telling_places(const json_t *frames)
+static GPtrArray *telling_places(const json_t *frames, Libc libc)
 {
     size_t count = json_array_size(frames);
     for (size_t i = 0; i < MIN(count, RUNAWAY_DEPTH); i++) {
@@ -140,24 +152,36 @@ static GPtrArray *telling_places(const json_t *frames)
         if (cycle * json_get_int(frame, "repeats") < RUNAWAY_FRAMES)
             continue;
         g_autoptr(GPtrArray) places =
-            places_among(frames, i, MIN(i + (size_t)cycle, count), SIZE_MAX);
+            places_among(frames, libc, i, MIN(i + (size_t)cycle, count), SIZE_MAX);
         g_ptr_array_sort(places, compare_places);
         if (places->len > 0)
             return g_steal_pointer(&places);
     }
-    return places_among(frames, 0, count, SIGNATURE_FRAMES);
+    return places_among(frames, libc, 0, count,
+                        libc == LIBC_HIDDEN ? SIGNATURE_FRAMES + LIBC_FRAMES : SIGNATURE_FRAMES);
+}
+
+/* Those of what systemd recorded, folded as the unwinder would have. */
+static GPtrArray *recorded_places(const Crash *crash)
+{
+    g_autoptr(json_t) frames = recorded_crashing_frames(crash);
+    Libc libc = find_libc(frames);
+    drop_start_up(frames);
+    drop_handler(frames);
+    mark_recursion(frames);
+    return telling_places(frames, libc);
 }
 
 char *signature_of(const Crash *crash, const json_t *stack)
 {
     /* With an entry, only what it holds: the list and the history have no more to go by. */
-    g_autoptr(json_t) recorded = crash->cursor || !stack ? recorded_frames(crash) : NULL;
-    g_autoptr(GPtrArray) places = telling_places(recorded ? recorded : stack);
+    g_autoptr(GPtrArray) places =
+        crash->cursor || !stack ? recorded_places(crash) : telling_places(stack, find_libc(stack));
     /* The label and not the path, which differs among machines and may name the user. */
     g_autoptr(Identity) identity = identity_of(crash);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%d %s", crash->signal, identity->label);
-    for (unsigned i = 0; i < MIN(places->len, SIGNATURE_FRAMES); i++)
+    for (unsigned i = 0; i < places->len; i++)
         g_string_append_printf(text, "\n%s", (char *)places->pdata[i]);
 
     char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
@@ -167,7 +191,6 @@ char *signature_of(const Crash *crash, const json_t *stack)
 
 char *signature_place(const Crash *crash)
 {
-    g_autoptr(json_t) frames = recorded_frames(crash);
-    g_autoptr(GPtrArray) places = telling_places(frames);
+    g_autoptr(GPtrArray) places = recorded_places(crash);
     return places->len ? g_strdup(places->pdata[0]) : NULL;
 }

@@ -36,7 +36,7 @@ static void match_scope(Walk *walk)
 {
     entry_match_visible(walk->journal);
     if (walk->scope.executable)
-        reader_match(walk->journal, "COREDUMP_EXE=%s", walk->scope.executable);
+        entry_match_program(walk->journal, walk->scope.executable, walk->scope.comm);
 }
 
 Walk *walk_new(Journal *journal, const WalkScope *scope)

@@ -15,6 +15,7 @@ typedef struct {
     int64_t before;         /* likewise */
     bool stacks;            /* read every entry, with its recorded stacks */
     const char *executable; /* only crashes of this one, or NULL */
+    const char *comm;       /* and with those, the crashes of any process so called */
 } WalkScope;
 
 typedef struct {

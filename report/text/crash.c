@@ -131,7 +131,7 @@ static void render_history(GString *out, const json_t *crash)
                            by_program ? "crash of this program" : "time with this signature");
     append_member(out, by_program ? " (signature " : " (", crash, "signature", ")");
     if (this_boot > 0 && this_boot < count)
-        g_string_append_printf(out, ", %lld%s this boot", this_boot, ordinal_suffix(this_boot));
+        g_string_append_printf(out, ", %lld%s since boot", this_boot, ordinal_suffix(this_boot));
     if (count > 1)
         append_time(out, "; first seen ", json_get_text(history, "first_seen"));
     g_string_append_c(out, '\n');

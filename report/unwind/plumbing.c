@@ -9,17 +9,17 @@ PATTERNS(runtime_modules, "libc.so*", "libc-*.so", "libpthread*", "ld-*.so*", "l
          "libc.musl*", "libc++.so*", "libc++abi.so*", "libgcc_s.so*", "libunwind.so*",
          "libasan.so*", "libubsan.so*", "libtsan.so*");
 PATTERNS(helper_modules, "libglib-2.0.so*", "libgobject-2.0.so*", "libm.so*", "libffi.so*",
-         "libQt?Core.so*", "?vdso?", "linux-vdso*");
+         "libQt?Core.so*", "[[]vdso]", "linux-vdso*");
 PATTERNS(interpreter_modules, "python[23]*", "libpython*", "perl", "perl5*", "libperl.so*", "node",
          "libnode.so*", "libjvm.so", "libjli.so", "libruby*");
 PATTERNS(interpreter_loops, "_PyEval_EvalFrame*", "Perl_runops*", "Builtins_*", "JavaCalls::*",
          "rb_vm_exec");
 /* libc's, for where it is linked in: reserved names, and what is most often given a bad pointer. */
 PATTERNS(libc_functions, "__*", "_IO_*", "_int_*", "malloc", "malloc_consolidate", "calloc",
-         "realloc", "free", "unlink_chunk", "munmap_chunk", "sysmalloc", "printf", "[fs]printf",
-         "snprintf", "v*printf", "puts", "fput[cs]", "fget[cs]", "fread", "fwrite", "fflush",
-         "fclose", "strdup", "strtok*", "strto[dl]", "atoi", "pthread_*", "operator new*",
-         "operator delete*");
+         "realloc", "free", "unlink_chunk", "munmap_chunk", "sysmalloc", "printf", "fprintf",
+         "sprintf", "snprintf", "v*printf", "buffered_vfprintf", "puts", "fput[cs]", "fget[cs]",
+         "fread", "fwrite", "fflush", "fclose", "strdup", "strtok*", "strto[dl]", "atoi",
+         "pthread_*", "operator new*", "operator delete*");
 PATTERNS(library_sources, "/usr/include/*", "/usr/lib/gcc/*", "/usr/lib/llvm*", "/rustc/*",
          "*/rustlib/src/*", "/usr/src/rustc-*", "/rust/deps/*");
 PATTERNS(library_functions, "std::*", "core::*", "alloc::*", "__gnu_cxx::*", "*__interceptor_*",
@@ -79,6 +79,7 @@ PATTERNS(forged_calls, "runtime.sigpanic", "runtime.asyncPreempt");
 PATTERNS(stack_switches, "runtime.morestack", "runtime.systemstack", "runtime.asmcgocall");
 PATTERNS(rust_entries, "*__rust_begin_short_backtrace*");
 
+/* A pattern starts with a star or with the name's own first character, which spares most calls. */
 bool name_is_any(const char *name, const char *const *patterns)
 {
     for (; name && *patterns; patterns++)
@@ -116,6 +117,7 @@ static char *leading_path(const char *symbol)
         length = strnlen(name, length);
         g_string_append_len(g_string_append(path, path->len ? "::" : ""), name, (gssize)length);
         at = name + length;
+        at += !rust && *at == 'L'; /* what marks a static function */
     }
     return g_string_free(path, false);
 }

@@ -74,12 +74,33 @@ def test_program_in_a_home_has_a_signature_for_each_bug(bed):
     assert first == again != other
 
 
-def test_static_program_has_a_signature_for_each_assertion(bed):
+def test_bug_is_counted_across_folders_and_deletion(bed):
+    source = """#include <unistd.h>
+        int main(int argc, char **argv) { unlink(argv[1]); return *(volatile int *)0; }"""
+    program = compile_victim(source, name="tiles", flags=["-w", "-s"])
+    for release in (1, 2, 3):
+        path = bed.write(f"/home/tester/{release}/tiles", program)
+        crash = bed.crash(path, path if release == 2 else "nothing")
+        assert report(bed, crash.pid)["history"]["count"] == release
+    assert report(bed, bed.crash(path, "nothing", core=False).pid)["history"]["count"] == 2
+
+
+@pytest.mark.parametrize("flags", [[], ["-s"]], ids=["named", "stripped"])
+def test_static_program_has_a_signature_for_each_assertion(bed, flags):
     program = compile_victim("""#include <assert.h>
         void load(void) { assert(0); }
-        int main(int argc) { if (argc > 1) load(); assert(0); }""", flags=["-w", "-static"])
+        int main(int argc) { if (argc > 1) load(); assert(0); }""", flags=["-w", "-static", *flags])
     first, other = (report(bed, bed.crash(program, *words).pid) for words in ([], ["load"]))
     assert first["signature"] != other["signature"]
+
+
+def test_static_programs_libc_is_not_blamed(bed):
+    program = compile_victim("""#include <stdio.h>
+        void load(void) { fprintf(stderr, "in %s", (char *)8); }
+        int main(void) { load(); }""", flags=["-w", "-static"])
+    assert report(bed, bed.crash(program).pid)["culprit"]["function"] == "load"
+    [row] = bed.pulsar("doctor", "crashes", "--by-signature", "--json").json()["crashes"]
+    assert row["function"] == "load"
 
 
 HANDLED = """#include <signal.h>

@@ -50,7 +50,9 @@ static void test_plumbing_is_known_by_its_mangled_name(void)
     g_assert_true(plumbing_holds("app", "_ZNKSt6vectorIiSaIiEE2atEm"));
     g_assert_true(plumbing_holds("node", "_ZN4node5AbortEv"));
     g_assert_true(plumbing_holds("app", "runtime.raise.abi0"));
+    g_assert_true(plumbing_holds("node", "_ZN4nodeL5AbortEv"));
     g_assert_true(plumbing_holds("libc.so.6", NULL));
+    g_assert_true(plumbing_holds("[vdso]", NULL));
 
     g_assert_false(plumbing_holds("app", "_RNvCs4St9_5tiles5evict"));
     g_assert_false(plumbing_holds("app", "_Z5evictSt6vectorIiSaIiEE"));

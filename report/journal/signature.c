@@ -60,10 +60,13 @@ static void drop_handler(json_t *frames)
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(frames); i++) {
         const json_t *frame = json_array_get(frames, i);
-        if (raised && is_signal_return(frame, json_array_get(frames, i - 1)))
-            count = i + 1;
         const char *function = json_get_text(frame, "function");
-        raised |= name_is_any(function, abort_functions) || name_is_any(function, panic_functions);
+        if (raised && (is_signal_return(frame, json_array_get(frames, i - 1)) ||
+                       name_is_any(function, hook_callers)))
+            count = i + 1;
+        raised |= name_is_any(function, abort_functions) ||
+                  name_is_any(function, panic_functions) ||
+                  (i == 0 && g_strcmp0(function, "syscall") == 0);
     }
     while (count-- > 0)
         json_array_remove(frames, 0);

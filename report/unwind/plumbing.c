@@ -56,7 +56,8 @@ PATTERNS(panic_functions, "*rust_panic*", "*rust_begin_unwind", "*__rust_start_p
          "runtime.fatal*", "runtime.throw", "runtime.newstack", "runtime.*anic*");
 
 /* These call a function of the program's once the crash is certain. */
-PATTERNS(hook_callers, "std::terminate*", "__cxxabiv1::__terminate*", "*panic_with_hook*");
+PATTERNS(hook_callers, "std::terminate*", "_ZSt9terminatev", "__cxxabiv1::__terminate*",
+         "*panic_with_hook*");
 
 PATTERNS(start_functions, "_start", "__libc_start_*", "start_thread", "clone", "clone3", "__clone*",
          "thread_start", "g_thread_proxy", "execute_native_thread_routine", "__start_context",

@@ -129,6 +129,26 @@ def test_deep_crash_handler_does_not_make_two_bugs_one(bed):
     assert report(bed, 5000)["signature"] == first["signature"]
 
 
+@pytest.mark.parametrize("install, fail", [
+    ("std::set_terminate([] { save(6, SIGABRT); })", "throw 1"),
+    ("sysv_signal(SIGSEGV, [](int number) { save(6, number); })", "*(volatile int *)0 = 1"),
+], ids=["terminate", "signal"])
+def test_cxx_handler_that_makes_the_system_call_itself_does_not_either(bed, install, fail):
+    program = compile_victim(f"""#include <csignal>
+        #include <exception>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        void save(int depth, int number) {{
+            if (depth) save(depth - 1, number);
+            syscall(SYS_tgkill, getpid(), gettid(), number);
+        }}
+        void load() {{ {fail}; }}
+        int main(int argc, char **) {{ {install}; if (argc > 1) load(); {fail}; }}""",
+                             compiler="g++", flags=["-w"])
+    first, other = (report(bed, bed.crash(program, *words).pid) for words in ([], ["load"]))
+    assert first["signature"] != other["signature"]
+
+
 @pytest.mark.parametrize("flags", [["-g"], ["-s"]], ids=["named", "stripped"])
 def test_caught_crash_has_the_journals_signature(bed, flags):
     program = compile_victim(HANDLED, flags=["-w", *flags])

@@ -128,6 +128,22 @@ def test_handler_does_not_hide_the_bug(caught, scene, kind, culprit):
     assert (crash["cause"]["kind"], crash["culprit"]["function"]) == (kind, culprit)
 
 
+@pytest.mark.parametrize("mask", ["sigfillset", "sigemptyset"])
+def test_handler_that_aborts_is_not_blamed_whatever_it_blocks(pulsar, mask):
+    program = compile_victim(f"""#include <signal.h>
+        #include <stdlib.h>
+        #include <string.h>
+        void give_up(int number) {{ abort(); }}
+        int main(int argc, char **argv) {{
+            struct sigaction action = {{.sa_handler = give_up, .sa_flags = SA_NODEFER}};
+            {mask}(&action.sa_mask);
+            sigaction(SIGSEGV, &action, 0);
+            return strlen(argv[argc]);
+        }}""")
+    crash = pulsar("report", "--core", dump_core(program)).json()["crash"]
+    assert (crash["cause"]["kind"], crash["culprit"]["function"]) == ("null-pointer", "main")
+
+
 def test_wild_index_is_told_from_a_wild_pointer(caught):
     assert "points into [heap]" in caught(victim(), "index")["cause"]["evidence"][0]
 

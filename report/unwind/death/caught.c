@@ -39,8 +39,8 @@ static Signal infer(Modules *modules, const Registers *registers, uint64_t likel
     Instruction instruction = {0};
     if (!instruction_decode(modules, registers, hint, &instruction)) {
         /* capstone 4 does not know the AVX-512 of glibc's string functions. */
-        if (likely == bit_of(SIGSEGV) && faulted)
-            return refusal(process, hint, 'w');
+        if (likely & bit_of(SIGSEGV) && faulted)
+            return refusal(process, hint, likely == bit_of(SIGSEGV) ? 'w' : 'r');
         return likely == bit_of(SIGILL) ? fault_at(SIGILL, ILL_ILLOPN, registers->pc) : (Signal){0};
     }
 
@@ -107,6 +107,8 @@ static Signal read_frame(Modules *modules, uint64_t frame, const Registers *regi
 
     /* A thread that is waiting in a system call, or has just made one, did not fault there. */
     Signal inferred = {0};
+    if (trap == TRAP_PAGE_FAULT)
+        likely |= bit_of(SIGSEGV);
     if (!modules_follows_syscall(modules, registers->pc))
         inferred = infer(modules, registers, newly_blocked ?: likely,
                          address || trap == TRAP_PAGE_FAULT, address);

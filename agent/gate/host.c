@@ -3,6 +3,10 @@
 #include "agent/gate/address.h"
 #include "agent/gate/store.h"
 
+/* Without --missing, a partial clone would fetch each one that it lacks. */
+const char *const git_keep_held_commits[] = {
+    "git", "rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin", NULL};
+
 bool gate_host_exposes(const GateHost *host, const char *path)
 {
     return path_is_exposed(path, host->writable);

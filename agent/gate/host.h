@@ -31,5 +31,9 @@ char **gate_host_environment(const GateHost *host);
 /* Adds one setting to git's environment, where other users cannot read it. Takes @environment. */
 char **git_environment_add(char **environment, const char *key, const char *value);
 
+/* The command that reads commits' names, a line each, and prints those that the repository holds.
+ */
+extern const char *const git_keep_held_commits[];
+
 /* @text as it must stand between double quotes in a git configuration file. */
 char *git_config_quote(const char *text);

@@ -57,6 +57,19 @@ static bool has_item(const json_t *array, const json_t *wanted)
     return false;
 }
 
+/* A "gitdir:" condition may name the symlink by which the user's shell reached the project. */
+static char *git_dir_as_reached(const GateHost *host)
+{
+    g_autofree char *folder = g_canonicalize_filename(".", NULL); /* follows $PWD */
+    for (char *cut = NULL; (cut = strrchr(folder, '/')); *cut = '\0') {
+        g_autofree char *git_dir = g_build_filename(folder, ".git", NULL);
+        g_autofree char *real = path_resolve(git_dir);
+        if (g_str_equal(real, host->git_dir))
+            return g_steal_pointer(&git_dir);
+    }
+    return g_strdup(host->git_dir);
+}
+
 /* The user's settings that apply only in this project, by includeIf: often another SSH key. */
 static json_t *list_conditional_config(const GateHost *host, GError **error)
 {
@@ -65,7 +78,8 @@ static json_t *list_conditional_config(const GateHost *host, GError **error)
     if (!anywhere || !host->git_dir) /* git fails if the user has no file */
         return json_array();
 
-    environment = g_environ_setenv(environment, "GIT_DIR", host->git_dir, true);
+    g_autofree char *git_dir = git_dir_as_reached(host);
+    environment = g_environ_setenv(environment, "GIT_DIR", git_dir, true);
     g_autoptr(json_t) here = list_config(environment, "--global", error);
     json_t *settings = here ? json_array() : NULL;
     json_each (setting, here)

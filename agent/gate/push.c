@@ -23,6 +23,7 @@
 typedef struct {
     Mirror *mirror;
     json_t *updates;
+    const json_t *offers; /* commits that need not be sent if the mirror has them */
     bool dry_run;
     Task *question; /* for the default branch, until it is answered */
 } Push;
@@ -130,11 +131,31 @@ static bool is_small_pack(Fd client)
            GUINT32_FROM_BE(header.objects) < UNPACK_LIMIT;
 }
 
+static bool ask_for_pack(const Push *push, GError **error)
+{
+    const Mirror *mirror = push->mirror;
+    g_autoptr(GString) offers = g_string_new(NULL);
+    json_each (offer, push->offers)
+        g_string_append_printf(offers, "%s\n", json_string_value(offer));
+    const TaskOptions options = {
+        .argv = git_keep_held_commits, .environment = mirror->environment, .text = offers->str};
+    g_autofree char *shared =
+        offers->len ? task_run(&options, mirror->client, error) : g_strdup("");
+    return shared && channel_send(mirror->client,
+                                  json_pack("{sbss}", "send_pack", true, "shared", shared), error);
+}
+
+static bool is_shallow(const GateHost *host)
+{
+    g_autofree char *path = host->git_dir ? g_build_filename(host->git_dir, "shallow", NULL) : NULL;
+    return path && access(path, F_OK) == 0;
+}
+
 /* --strict: nothing malformed, and no object without all that it refers to. */
 static bool receive_pack(const Push *push, GError **error)
 {
     Fd client = push->mirror->client;
-    if (!channel_send(client, json_pack("{sb}", "send_pack", true), error))
+    if (!ask_for_pack(push, error))
         return false;
     const char *limit = "--max-input-size=" PACK_LIMIT;
     const char *unpack[] = {"git", "unpack-objects", "--strict", limit, NULL};
@@ -143,6 +164,9 @@ static bool receive_pack(const Push *push, GError **error)
                                                     .environment = push->mirror->environment,
                                                     .input = client},
                                      client, error);
+    if (!done && is_shallow(push->mirror->host))
+        g_prefix_error(error, "the remote may lack history that this shallow clone cannot send; "
+                              "try 'git fetch --unshallow': ");
     return done != NULL;
 }
 
@@ -162,7 +186,7 @@ static Task *start_git_push(const Push *push, Fd verdict, GError **error)
     }
 
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "git", "push", "--porcelain", "--no-follow-tags",
+    g_strv_builder_add_many(words, "git", "push", "--porcelain", "--no-follow-tags", "--no-signed",
                             "--recurse-submodules=no", push->dry_run ? "--dry-run" : "--no-dry-run",
                             MIRROR_REMOTE, NULL);
     json_each (update, push->updates) {
@@ -290,6 +314,9 @@ static bool carry_out(Push *push, GError **error)
     if (count_open(push) == 0)
         return true;
 
+    /* It cannot send the commits between the mirror's newest and its own oldest. */
+    if (is_shallow(push->mirror->host) && !mirror_fetch(push->mirror, error))
+        return false;
     Fd lock = receive_pack(push, error) ? mirror_lock(push->mirror, error) : -1;
     if (lock < 0)
         return false;
@@ -327,6 +354,7 @@ bool serve_push(const GateHost *host, Fd client, const json_t *request, GError *
     if (!g_str_equal(json_get_text(wanted, "do"), "push"))
         return fail(error, PULSAR_ERROR_INVALID, "only a push may follow a list");
     push.updates = json_object_get(wanted, "updates");
+    push.offers = json_object_get(wanted, "offers");
     push.dry_run = json_get_bool(wanted, "dry_run");
     return carry_out(&push, error) && conclude(&push, error);
 }

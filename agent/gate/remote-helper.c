@@ -26,7 +26,8 @@ typedef struct {
     bool quiet;
     bool wants_format;
     bool pushed;
-    GString *tips; /* of the mirror's branches, a line each */
+    GHashTable *tips; /* of the mirror's branches */
+    Task *held_tips;  /* lists those that this repository has */
     json_t *updates;
     Task *settings; /* lists git's, while the remote is waited for */
     GString *notes; /* to follow git's own report */
@@ -35,7 +36,8 @@ typedef struct {
 static void helper_clear(Helper *helper)
 {
     fd_close(helper->gate);
-    g_string_free(helper->tips, true);
+    g_hash_table_unref(helper->tips);
+    g_clear_pointer(&helper->held_tips, task_free);
     json_decref(helper->updates);
     g_clear_pointer(&helper->settings, task_free);
     g_string_free(helper->notes, true);
@@ -93,6 +95,7 @@ static bool list(Helper *helper, GError **error)
         return false;
     if (helper->wants_format)
         (void)printf(":object-format %s\n", json_get_text(answer, "object_format"));
+    g_autoptr(GString) tips = g_string_new(NULL);
     g_auto(GStrv) lines = g_strsplit(json_get_text(answer, "refs"), "\n", -1);
     for (char **line = lines; *line && **line; line++) {
         int length = (int)strcspn(*line, " ");
@@ -100,11 +103,15 @@ static bool list(Helper *helper, GError **error)
             (void)puts(*line);
             continue;
         }
-        g_string_append_printf(helper->tips, "%.*s\n", length, *line);
+        g_string_append_printf(tips, "%.*s\n", length, *line);
+        g_hash_table_add(helper->tips, g_strndup(*line, (size_t)length));
         (void)printf("?%s\n", *line + length);
     }
     (void)puts("");
-    return true;
+    (void)fflush(stdout);
+    helper->held_tips = task_start(
+        &(TaskOptions){.argv = git_keep_held_commits, .folder = ".", .text = tips->str}, error);
+    return helper->held_tips != NULL;
 }
 
 /* [+]SOURCE:REF. A plus is dropped: a push that needs no force passes, and any other is refused. */
@@ -118,22 +125,20 @@ static void add_update(Helper *helper, const char *refspec)
     json_array_append_new(helper->updates, update);
 }
 
-static char *run_git(const char *const *argv, const char *input, Fd output, GError **error)
+static char *run_git(const char *const *argv, const char *input, GError **error)
 {
-    return task_run(&(TaskOptions){.argv = argv, .folder = ".", .text = input, .output = output},
-                    -1, error);
+    return task_run(&(TaskOptions){.argv = argv, .folder = ".", .text = input}, -1, error);
 }
 
-/* Fills in each commit, and returns what pack-objects must be told. */
+/* Fills in each commit, and returns those to send, a line each. */
 static char *resolve(const Helper *helper, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     json_each (update, helper->updates)
         if (json_get_text(update, "source"))
             g_string_append_printf(names, "%s\n", json_get_text(update, "source"));
-    g_string_append(names, helper->tips->str);
     const char *argv[] = {"git", "cat-file", "--batch-check=%(objectname)", "--buffer", NULL};
-    g_autofree char *found = run_git(argv, names->str, 0, error);
+    g_autofree char *found = run_git(argv, names->str, error);
     if (!found)
         return NULL;
 
@@ -148,10 +153,31 @@ static char *resolve(const Helper *helper, GError **error)
             g_string_append_printf(revisions, "%s\n", *line);
         line++;
     }
-    for (; *line && **line; line++)
-        if (!strchr(*line, ' ')) /* "NAME missing" */
-            g_string_append_printf(revisions, "^%s\n", *line);
     return g_string_free(revisions, false);
+}
+
+/* A branch that has moved on tells nothing of what the mirror shares with this repository, and all
+ * of history would be sent. So the gate is then offered the commits that were last fetched. */
+static json_t *list_offers(const Helper *helper, const char *held_tips)
+{
+    g_auto(GStrv) held = g_strsplit(held_tips, "\n", -1);
+    for (char **tip = held; *tip; tip++)
+        g_hash_table_remove(helper->tips, *tip);
+
+    const char *count = "--count=" G_STRINGIFY(REQUEST_OFFER_LIMIT);
+    const char *argv[] = {"git",
+                          "for-each-ref",
+                          "--format=%(objectname)",
+                          "--sort=-committerdate",
+                          count,
+                          "refs/remotes",
+                          NULL};
+    g_autofree char *fetched = g_hash_table_size(helper->tips) ? run_git(argv, NULL, NULL) : NULL;
+    g_auto(GStrv) commits = g_strsplit(fetched ?: "", "\n", -1);
+    json_t *offers = json_array();
+    for (char **commit = commits; *commit && **commit; commit++)
+        json_array_append_new(offers, json_text(*commit));
+    return offers;
 }
 
 /* The upstream is set for a branch by its name. */
@@ -161,7 +187,7 @@ static void name_head(json_t *update)
     if (g_strcmp0(source, "HEAD") != 0 && g_strcmp0(source, "@") != 0)
         return;
     const char *argv[] = {"git", "symbolic-ref", "--quiet", "HEAD", NULL};
-    g_autofree char *branch = run_git(argv, NULL, 0, NULL);
+    g_autofree char *branch = run_git(argv, NULL, NULL);
     if (branch)
         json_set_text(update, "source", g_strchomp(branch));
 }
@@ -234,16 +260,20 @@ static json_t *send_pack(Helper *helper, const char *revisions, GError **error)
 static bool push(Helper *helper, GError **error)
 {
     helper->pushed = true;
-    g_autofree char *revisions = resolve(helper, error);
-    if (!revisions)
+    g_autofree char *commits = resolve(helper, error);
+    g_autofree char *held_tips = commits ? task_finish(helper->held_tips, -1, error) : NULL;
+    if (!held_tips)
         return false;
     json_each (update, helper->updates)
         name_head(update);
 
-    g_autoptr(json_t) first = channel_call(
-        helper->gate,
-        json_pack("{sssOsb}", "do", "push", "updates", helper->updates, "dry_run", helper->dry_run),
-        error);
+    g_autoptr(json_t) first =
+        channel_call(helper->gate,
+                     json_pack("{sssOsbso}", "do", "push", "updates", helper->updates, "dry_run",
+                               helper->dry_run, "offers", list_offers(helper, held_tips)),
+                     error);
+    g_autofree char *revisions =
+        g_strconcat(commits, "--not\n", held_tips, json_get_text(first, "shared"), NULL);
     g_autoptr(json_t) answer = json_get_bool(first, "send_pack")
                                    ? send_pack(helper, revisions, error)
                                    : json_incref(first);
@@ -317,7 +347,7 @@ bool remote_helper_run(const char *remote, const char *url, GError **error)
         .remote = remote,
         .url = url,
         .gate = -1,
-        .tips = g_string_new(NULL),
+        .tips = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .updates = json_array(),
         .notes = g_string_new(NULL),
     };

@@ -76,6 +76,12 @@ static bool check_push(const json_t *request, GError **error)
         if (commit && !is_object_id(commit))
             return fail(error, PULSAR_ERROR_INVALID, "the commit is not a full object name");
     }
+    const json_t *offers = json_object_get(request, "offers");
+    if (json_array_size(offers) > REQUEST_OFFER_LIMIT)
+        return fail(error, PULSAR_ERROR_INVALID, "a push offers too many commits");
+    json_each (offer, offers)
+        if (!is_object_id(json_string_value(offer) ?: ""))
+            return fail(error, PULSAR_ERROR_INVALID, "the offer is not a full object name");
     return true;
 }
 

@@ -4,7 +4,8 @@
  *
  *   fetch         remote, url; git's upload-pack protocol follows the answer
  *   list          remote, url; answered with the branches, and followed by:
- *   push          updates [{ref, commit, source}], dry_run; then a pack, if the answer asks for one
+ *   push          updates [{ref, commit, source}], offers [commit], dry_run; then a pack, if the
+ *                 answer asks for one, without the history of the offers that it calls shared
  *   pull-request  head, base, title, body, draft, fill
  *   escape        command [word], folder, reason, wait (seconds), failed_inside; answered with
  *                 status, or with run_inside */
@@ -16,6 +17,7 @@
 /* GitHub's, in characters. */
 #define REQUEST_TITLE_LIMIT 256
 #define REQUEST_BODY_LIMIT 65536
+#define REQUEST_OFFER_LIMIT 1000
 
 #define BRANCH_PREFIX "refs/heads/"
 

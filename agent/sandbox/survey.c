@@ -60,9 +60,12 @@ static void hold(Survey *survey, MarkKind kind, const char *path, const char *de
     if (kind != MARK_HELD)
         return;
     /* Folders in it may have been pinned on the way to something else. */
-    path_tree_each(node, survey->sandbox->mounts) if (path_is_within(g_tree_node_key(node), path))(
-        (Mount *)g_tree_node_value(node))
-        ->kind = MOUNT_READ_ONLY;
+    path_tree_each(node, survey->sandbox->mounts)
+    {
+        Mount *mount = g_tree_node_value(node);
+        if (path_is_within(g_tree_node_key(node), path))
+            mount->kind = MOUNT_READ_ONLY;
+    }
 }
 
 /* Follows @path as the kernel would, and holds each step that is in the project: the last as
@@ -288,12 +291,22 @@ static void configure_git(Sandbox *sandbox, const GitConfig *config)
     g_string_append(sandbox->git_config, "[branch]\n\tautoSetupMerge = false\n");
     /* It goes on in the background, where the session's end would kill it and leave its locks. */
     g_string_append(sandbox->git_config, "[maintenance]\n\tauto = false\n");
+    /* A submodule's remote is not behind the gate, and a pull gives up if it cannot be reached. */
+    g_string_append(sandbox->git_config, "[fetch]\n\trecurseSubmodules = false\n");
 
-    /* No key is inside to sign with, and only the environment overrides the repository. */
-    if (git_config_get(config, "commit.gpgsign")) {
-        sandbox_setenv(sandbox, "GIT_CONFIG_COUNT", "1");
-        sandbox_setenv(sandbox, "GIT_CONFIG_KEY_0", "commit.gpgsign");
-        sandbox_setenv(sandbox, "GIT_CONFIG_VALUE_0", "false");
+    /* These need a key or write the config, and only the environment overrides the repository. */
+    static const char *const turned_off[] = {"commit.gpgsign", "tag.gpgsign", "push.gpgsign",
+                                             "submodule.recurse"};
+    unsigned count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(turned_off); i++) {
+        if (!git_config_get(config, turned_off[i]))
+            continue;
+        g_autofree char *key = g_strdup_printf("GIT_CONFIG_KEY_%u", count);
+        g_autofree char *value = g_strdup_printf("GIT_CONFIG_VALUE_%u", count);
+        g_autofree char *total = g_strdup_printf("%u", ++count);
+        sandbox_setenv(sandbox, key, turned_off[i]);
+        sandbox_setenv(sandbox, value, "false");
+        sandbox_setenv(sandbox, "GIT_CONFIG_COUNT", total);
     }
 }
 

@@ -204,6 +204,27 @@ static bool may_be_planted(const Sandbox *sandbox, const char *path, const char 
     return false;
 }
 
+/* The file is the sandbox's to write, so nothing is shown, or even named, on its word. */
+static void note_borrowed_objects(const Sandbox *sandbox)
+{
+    const Project *project = sandbox->project;
+    if (!project->git_dir)
+        return;
+    g_autofree char *objects = g_build_filename(project->git_dir, "objects", NULL);
+    g_autofree char *file = g_build_filename(objects, "info", "alternates", NULL);
+    g_autofree char *text = file_read(file, PATH_MAX, NULL, NULL);
+    g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *lender = g_canonicalize_filename(*line, objects);
+        if (!is_shown(sandbox, lender)) {
+            sandbox->say("git will fail inside, since this clone borrows objects from outside the "
+                         "project; to copy them in, run 'git repack -a' and then remove %s",
+                         file);
+            return;
+        }
+    }
+}
+
 bool view_add_allowed(Sandbox *sandbox, GError **error)
 {
     const Policy *policy = sandbox->policy;
@@ -225,6 +246,7 @@ bool view_add_allowed(Sandbox *sandbox, GError **error)
         }
         sandbox_mount(sandbox, writable ? MOUNT_WRITABLE : MOUNT_READ_ONLY, real, grant->name);
     }
+    note_borrowed_objects(sandbox);
     return true;
 }
 

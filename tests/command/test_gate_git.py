@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from testbed import wait_for
-from testbed.forge import CANARY, Forge
+from testbed import TESTER, wait_for
+from testbed.forge import CANARY, EXEC, Forge
 
 FIX = "git switch -qc fix; commit one\n"
 NO_HELPER = {"GIT_CONFIG_GLOBAL": "/dev/null"}
@@ -70,6 +70,14 @@ def test_a_key_chosen_for_this_folder_is_used(forge):
     project.outside(f"""git config -f ~/work core.sshCommand 'touch {project.remote}/used; ssh'
         git config --global includeIf.gitdir:{project.folder}/.path ~/work""")
     project.inside("git fetch")
+    assert project.bed.path(f"{project.remote}/used").exists()
+
+
+def test_a_key_chosen_for_a_symlink_to_the_folder_is_used(forge):
+    project = forge.checkout("ssh")
+    project.outside(f"""git config -f ~/linked core.sshCommand 'touch {project.remote}/used; ssh'
+        git config --global 'includeIf.gitdir:~/link/.path' ~/linked
+        ln -s $PWD ~/link; mkdir src; cd ~/link/src; {" ".join(EXEC)} -- git fetch""")
     assert project.bed.path(f"{project.remote}/used").exists()
 
 
@@ -212,13 +220,77 @@ def test_fetch_follows_deletions_and_rewrites(project):
     assert project.commit("origin/main") == project.refs()["main"]
 
 
+def clone_again(project, option):
+    project.outside(f"""git -C {project.remote} config uploadpack.allowFilter true
+        commit a; git rm -q a; commit b; git push -q; rm -rf .git b
+        git clone -q {option} file://{project.remote} .""")
+
+
 @pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])
 def test_shallow_and_partial_clones_work(project, option):
-    project.outside(f"""git -C {project.remote} config uploadpack.allowFilter true
-        commit a; commit b; git push -q; rm -rf .git a b
-        git clone -q {option} file://{project.remote} .""")
+    clone_again(project, option)
     project.elsewhere("commit c; git push -q")
     project.inside(f"{FIX}git push; git pull -q --rebase origin main; test -e c")
+    assert "fix" in project.refs()
+
+
+def test_a_shallow_clone_pushes_after_it_has_left_the_mirror_behind(project):
+    clone_again(project, "--depth=1")
+    project.inside("git fetch")
+    project.elsewhere("commit c; commit d; git push -q")
+    project.outside("git fetch -q --depth=1; git reset -q --hard origin/main")
+    project.inside(f"{FIX}git push")
+    assert project.refs()["fix"] == project.commit()
+
+
+def test_a_shallow_clone_is_told_when_the_remote_lacks_its_history(forge, project):
+    clone_again(project, "--depth=1")
+    project.outside(f"git remote add fork {forge.checkout().url}")
+    assert "--unshallow" in project.refused(f"{FIX}git push fork")
+
+
+def test_a_push_fetches_nothing_into_a_partial_clone_whose_remote_moved_on(project):
+    clone_again(project, "--filter=blob:none")
+    project.elsewhere("commit c; git push -q; commit d; git push -q origin HEAD:other")
+    packs = project.outside("ls .git/objects/pack").stdout
+    project.inside(f"{FIX}git push")
+    assert project.refs()["fix"] == project.commit()
+    assert project.outside("ls .git/objects/pack").stdout == packs
+
+
+def test_old_malformed_history_does_not_stop_a_push_when_the_remote_moved_on(project):
+    project.outside("""git reset -q $(git cat-file commit HEAD | sed '/^author/s/ </</' |
+                                      git hash-object -w -t commit --literally --stdin)
+        git push -qf""")
+    project.elsewhere("commit theirs; git push -q")
+    project.inside(f"{FIX}git push")
+    assert project.refs()["fix"] == project.commit()
+
+
+def test_commits_that_the_remote_has_dropped_are_sent_again(project):
+    project.outside(f"{FIX}git push -q origin fix")
+    project.elsewhere("commit theirs; git push -q origin main :fix")
+    project.inside("commit two; git push")
+    assert project.refs()["fix"] == project.commit()
+
+
+def test_a_pull_that_moves_a_submodule_goes_through(forge, project):
+    library = forge.checkout()
+    submodule = "git -c protocol.file.allow=always submodule -q"
+    project.outside(f"{submodule} add {library.remote} library; commit a; git push -q")
+    library.outside("commit b; git push -q")
+    project.elsewhere(f"{submodule} update --init --remote; git commit -qam Bump; git push -q")
+    project.inside("git pull -q")
+    assert project.commit() == project.refs()["main"]
+    project.outside("git config submodule.recurse true")
+    project.inside("git switch -qd HEAD~")
+
+
+def test_settings_that_ask_for_a_signature_stop_nothing(project):
+    project.outside("""cp ~/.gitconfig ~/signing; git config -f ~/signing push.gpgSign true
+        git config tag.gpgSign true; git config push.gpgSign true""")
+    project.inside(f"{FIX}git tag -m v1 v1; git push",
+                   env={"GIT_CONFIG_GLOBAL": f"{TESTER.home}/signing"})
     assert "fix" in project.refs()
 
 
@@ -388,6 +460,18 @@ def test_a_bad_request_gets_a_reason_and_the_gate_goes_on(project, sent, reason)
     client = ("import socket; s = socket.socket(socket.AF_UNIX); s.connect('/run/pulsar/gate'); "
               f"s.send({sent}); s.recv(4); print(s.recv(999))")
     assert reason in project.inside(f'/usr/bin/python3 -c "{client}"; git fetch').stdout
+
+
+def test_an_offer_is_never_an_option_for_the_hosts_git(project):
+    client = f"""
+import json, socket, struct
+gate = socket.socket(socket.AF_UNIX); gate.connect('/run/pulsar/gate')
+for request in (dict(do='list', remote='origin', url='{project.url}'),
+                dict(do='push', offers=['--all'], updates=[dict(ref='refs/heads/a')])):
+    text = json.dumps(request).encode()
+    gate.sendall(struct.pack('I', len(text)) + text)
+print(gate.makefile('rb').read())"""
+    assert "offer is not a full" in project.inside(f'/usr/bin/python3 -c "{client}"').stdout
 
 
 def test_too_many_connections_are_turned_away_until_some_end(project):

@@ -268,6 +268,16 @@ def test_checkout_with_its_git_directory_outside_is_refused(work):
         assert f"lies outside it, in {work.root}/.git/" in result.stderr
 
 
+def test_clone_that_borrows_its_objects_is_told_how_to_make_git_work(work):
+    work.host("mv .git ~/lender; rm README; git clone -q --shared ~/lender .")
+    assert "run 'git repack -a'" in work.inside("true").stderr
+    work.sandbox("allow", work.absolute("~/lender"))
+    assert work.inside("git log").stderr == ""
+    work.sandbox("allow", "--remove", work.absolute("~/lender"))
+    work.host("git repack -qa; rm .git/objects/info/alternates")
+    assert work.inside("git log").stderr == ""
+
+
 def test_git_directory_elsewhere_in_the_project_is_held(work):
     work.host("git init -q --separate-git-dir .store")
     work.refused("echo >>.git", "echo >>.store/config", "mv .store moved", "touch .store/hooks/a")

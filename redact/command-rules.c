@@ -68,7 +68,7 @@ const CommandRule command_rules[] = {
      .spares = "keytool -list -keystore x.jks"},
     {"htpasswd mosquitto_passwd", "-b -bc -cb -nb -bn -bB -Bb -nbB -Bbn -bnB -Bbc -cbB -bBc -nBb",
      TAKES_PAIR, .masks = "htpasswd -b users «ada» «tiger»", .spares = "htpasswd -c users app"},
-    {"rabbitmqctl", "add_user change_password authenticate_user", TAKES_PAIR,
+    {"rabbitmqctl grdctl", "add_user change_password authenticate_user set-credentials", TAKES_PAIR,
      .masks = "rabbitmqctl add_user app «tiger»", .spares = "rabbitmqctl list_users"},
     {"vault bao", "login unseal", TAKES_LAST, .masks = "vault operator unseal «{44}»",
      .spares = "vault login -method=oidc"},

@@ -143,6 +143,12 @@ const char *email_find(Scan *scan, const char *at_sign)
 
     bool is_numeric = scan_test(scan, "(?:\\d+\\.){3}\\d+$", host.value) &&
                       scan_test(scan, "(?:1\\d\\d|10|[3-9]\\d|2\\d\\d)\\.", host.value);
+    /* PostgreSQL's log has the user and the database before the level. */
+    if (!dot && scan_match(scan, " [A-Z]{3,9}:  ", address.end, NULL)) {
+        if (value_is_person(scan, local))
+            scan_add(scan, KIND_USER, local);
+        return at_sign + 1;
+    }
     if (is_numeric || is_account(scan, local, address.end)) {
         if (value_is_person(scan, local) && !scan_match(scan, "://", address.end, NULL))
             scan_add(scan, KIND_USER, local);

@@ -12,6 +12,7 @@
 #include "redact/vocabulary.h"
 
 #define MOST_LAYERS 4
+#define MOST_REPEATED_USERS 8
 #define MOST_SEARCHES 240
 #define SHORTEST_OPAQUE_WORD 10
 
@@ -225,15 +226,61 @@ static void find_log_host(Scan *scan, Carry *carry)
     }
 }
 
+/* As against a typographic quote. */
+static bool starts_accented_letter(char byte)
+{
+    return (unsigned char)byte >= 0xc3 && (unsigned char)byte <= 0xd5;
+}
+
+static void find_again(Scan *scan, Finding name)
+{
+    size_t size = slice_size(name.place);
+    bool is_judged = false;
+    for (const char *at = scan->text.start;
+         (at = memmem(at, (size_t)(scan->text.end - at), name.place.start, size)); at += size) {
+        char before = scan_peek(scan, at, -1);
+        char after = scan_peek(scan, at + size, 0);
+        /* Not as part of a file's or a symbol's name, nor as the program that logs. */
+        if (at == name.place.start || !char_in(before, " \t[(<=:,/" QUOTES) ||
+            char_is_word(after) || char_in(after, "-([") || starts_accented_letter(after) ||
+            (after == '.' && char_is_word(scan_peek(scan, at + size, 1))))
+            continue;
+        if (!is_judged && vocabulary_is_common(name.place))
+            return;
+        is_judged = true;
+        scan_add_as(scan, KIND_USER, (Slice){at, at + size}, name.identity);
+    }
+}
+
+/* A login that one place in a line gives away is one in the others too. Were it carried to other
+ * lines, so would every mistake be. */
+static void find_repeated_users(Scan *scan, unsigned first)
+{
+    unsigned count = scan->findings->len;
+    uint64_t previous = 0;
+    for (unsigned i = first, users = 0; i < count && users < MOST_REPEATED_USERS; i++) {
+        Finding finding = g_array_index(scan->findings, Finding, i);
+        if (finding.kind == KIND_USER && finding.identity != previous &&
+            slice_size(finding.place) >= LITERAL_SHORTEST) {
+            previous = finding.identity;
+            find_again(scan, finding);
+            users++;
+        }
+    }
+}
+
 void finder_find(const Finder *finder, Scan *scan, Carry *carry)
 {
+    unsigned first = scan->findings->len;
+    scan->last_name = (Slice){0};
     scan->is_public = carry->key.armour == ARMOUR_PUBLIC;
     find_in_layer(finder, scan, 0);
     if (scan->scope != SCOPE_TEXT)
         return;
+    find_repeated_users(scan, first);
     find_log_host(scan, carry);
     private_key_find(scan, &carry->key);
     if (carry->value_pending)
-        labelled_find_pending(scan);
-    carry->value_pending = labelled_is_pending(scan);
+        labelled_find_pending(scan, carry->value_pending);
+    carry->value_pending = labelled_pending(scan);
 }

@@ -4,6 +4,7 @@
  * literals without which nothing can match, so most lines meet no pattern at all. */
 
 #include "redact/known.h"
+#include "redact/labelled.h"
 #include "redact/private-key.h"
 
 typedef struct Finder Finder;
@@ -11,7 +12,7 @@ typedef struct Finder Finder;
 /* What one line leaves open for the next. Starts as zeros. */
 typedef struct {
     KeyState key;
-    bool value_pending;
+    Pending value_pending;
     uint64_t log_host; /* a hash of the last one masked, as judging a name on every line is slow */
 } Carry;
 

@@ -414,10 +414,12 @@ const Rule identifier_rules[] = {
      .looks_back = true, .masks = "«ada»:!:19800:0", .spares = "daemon:!:19800:0",
      .accepts = value_is_person},
     {"user in the title of a server's process", KIND_USER,
-     "sshd: |sshd-session: |sshd-auth: |imap(|pop3(|lmtp(",
+     "sshd: |sshd-session: |sshd-auth: |postgres: |imap(|pop3(|lmtp(",
      "sshd[\\w-]{0,8}: (" LOGIN
-     ")(?:@(?:pts/|notty)| \\[(?:priv|net|pam|postauth)\\])|\\w{4}\\((" LOGIN ")\\)[<:]",
-     .masks = "sshd: «ada»@pts/3\nsshd: «ada» [priv]\nimap(«ada»)<41>: closed",
+     ")(?:@(?:pts/|notty)| \\[(?:priv|net|pam|postauth)\\])|\\w{4}\\((" LOGIN ")\\)[<:]|"
+     "postgres: (?:\\S{1,40}: )?(" LOGIN ") \\S{1,63} (?:\\[local\\]|\\S{3,45}\\(\\d+\\)) ",
+     .masks = "postgres: «ada» shop [local] SELECT\n"
+              "sshd: «ada»@pts/3\nsshd: «ada» [priv]\nimap(«ada»)<41>: closed",
      .spares = "sshd: root [priv]\nimap(pid 44): closed", .accepts = value_is_person},
     {"account that a tool changed", KIND_USER,
      "usermod[|usermod:|useradd[|userdel[|gpasswd[|gpasswd:|su[|su:|homed[|homed:",
@@ -452,8 +454,9 @@ const Rule identifier_rules[] = {
      "bind(?:_s)?\\(" BEFORE_PASSWORD "(?=\\w{0,40}[\\d!@#$])",
      .masks = "su for root by «ada»\nuser [CORP]\\[«ada»] failed\nsetfacl -m u:«ada»:rw a",
      .spares = "user [options]\nbind(\"click\", \"handler\")", .accepts = is_stranger},
-    {"user in a Java property", KIND_USER, "-Duser|-Dlogin",
-     "-D(?:user(?:\\.?name)?|login)=(" LOGIN ")", .masks = "java -Duser.name=«ada» -jar a.jar",
+    {"user in a property", KIND_USER,
+     "-Duser|-Dlogin|uname=", "(?:-D(?:user(?:\\.?name)?|login)=|uname=(?=[a-z]))(" LOGIN ")",
+     .masks = "java -Duser.name=«ada» -jar a.jar\nuserId=4 uname=«ada»",
      .spares = "java -Duser.timezone=UTC", .accepts = value_is_person},
     {"user whom login refused", KIND_USER, "FAILED LOGIN|LOGIN ON |TOO MANY LOGIN",
      "[A-Z ]{5,14} [^,]{0,80}?(?:FOR|BY) [\"'`]?(" LOGIN ")",

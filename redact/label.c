@@ -17,7 +17,7 @@ const char label_triggers[] =
     "kennwort|contrase|senha|wachtwoord|community|licen|cvv|cvc|card|iban|ssn|user|login|logname|"
     "acct|account|owner|name|gecos|author|serial|imei|imsi|iccid|udid|machine|uuid|asset|mac|addr|"
     "phone|mobile|msisdn|saml|appid|auid|nick|player|android|duid|"
-    "caller|psw|pwh|tok=|tok:|tok\"|answer|puk|remember|usr|uid=\"|assignee";
+    "caller|psw|pwh|tok=|tok:|tok\"|tkn|answer|puk|remember|usr|uid=\"|assignee";
 
 #define PASSWORD_OWNERS                                                                            \
     "db database ssh store key keystore truststore root admin user usr require smtp mail email "   \
@@ -59,7 +59,7 @@ static const Meaning meanings[] = {
      "admin service security csrf xsrf jwt github gitlab slack vault npm registry deploy "
      "registration reset join sas webhook",
      LABEL_CREDENTIAL},
-    {"token tokens tok bearer jwt csrf xsrf pat csrfmiddlewaretoken", NULL, LABEL_TOKEN},
+    {"token tokens tok tkn bearer jwt csrf xsrf pat csrfmiddlewaretoken", NULL, LABEL_TOKEN},
 
     {"key keys",
      "public pub primary foreign unique sort partition shard row index cache hash map table dict "

@@ -320,6 +320,9 @@ static bool is_path_or_symbol(Scan *scan, const Name *name)
     char next = scan_peek(scan, name->name.end, 0);
     if (next == ' ' && scan_match(scan, frame_details, name->name.end, NULL))
         return true;
+    /* The shell's ${PASSWORD:?message} and ${PASSWORD:+other} */
+    if (name->lead == '{' && next == ':' && char_in(scan_peek(scan, name->name.end, 1), "?+"))
+        return scan_peek(scan, name->name.start, -2) == '$';
     if (name->lead == '/')
         return next != '=' && !is_keyword(scan, name) &&
                !char_is_blank(scan_peek(scan, name->name.start, -2));
@@ -346,6 +349,8 @@ static const char *add_rest_of_list(Scan *scan, Kind kind, const char *end)
 const char *labelled_find(Scan *scan, Slice hit)
 {
     Name name = read_name(scan, hit);
+    if (name.lead != '/') /* </key> */
+        scan->last_name = name.name;
     if (!char_in(scan_peek(scan, name.name.end, 0), "=: \t\"'`]>[(,<@.#\xef") ||
         is_path_or_symbol(scan, &name))
         return name.name.end;
@@ -390,6 +395,10 @@ const char *labelled_find(Scan *scan, Slice hit)
     Scan near = *scan;
     near.text.end = scan_after(scan, start, 256).end;
     read_value(&near, &name, start, &value);
+    if (value.label == LABEL_USER && slice_has_any(value.text, ":") &&
+        patterns_match(scan->patterns, "([\\w.-]++):[a-z][\\w-]*+$", value.text, value.text.start,
+                       &match))
+        value.text = match.value; /* the rest is a group */
     if (!value_is_sensitive(&near, &value))
         return name.name.end;
     if (near.text.end < scan->text.end && label_kind(value.label) == KIND_SECRET) {

@@ -10,6 +10,12 @@ const char *labelled_find(Scan *scan, Slice hit);
 /* @text without the punctuation at its end that belongs to the sentence or structure round it. */
 Slice labelled_trim(const Scan *scan, Slice text);
 
-/* Whether the line ends in a secret's label whose value must be on the next, and that value. */
-bool labelled_is_pending(Scan *scan);
-void labelled_find_pending(Scan *scan);
+/* What a secret's label at the end of one line makes of the next. */
+typedef enum {
+    PENDING_NONE,
+    PENDING_ANY,    /* its value */
+    PENDING_MARKED, /* its value, if it says that it is one */
+} Pending;
+
+Pending labelled_pending(Scan *scan);
+void labelled_find_pending(Scan *scan, Pending pending);

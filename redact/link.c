@@ -48,8 +48,9 @@ static const struct {
      "(?:is |was |to )?|(?:is|was|(?:is |was |has been )?(?:set|changed|reset|updated) to)"
      "(?: now| still)?:? )",
      LINK_LOOSE},
-    /* getenv("PASSWORD") = "x" */
-    {"\"'", NULL, "[\"']\\) (?:[!=]?=|[=-]>|returned) ", LINK_ASSIGNED, true},
+    /* getenv("PASSWORD") = "x", and D-Bus's "psk" variant string "x" and "psk" s "x" */
+    {"\"'", NULL, "[\"'](?:\\)(?::| [!=]?=| [=-]>| returned)| +variant +string| s) ", LINK_ASSIGNED,
+     true},
     /* ("password", "x") */
     {"\"'", NULL, "[\"'](?:, ?| (?:a\\d+=)?)", LINK_ADJACENT, true},
     /* {password,<<"x">>}, {password,"x"} */
@@ -64,10 +65,12 @@ static const struct {
 /* What languages and debuggers print before a string: Some("x"), b'x', 0x5581 "x", <'x'>. */
 static const char wrapper[] =
     "(?:(?:\\([\\w *]{1,30}\\) ?)?0x[[:xdigit:]]{1,16} (?:<[\\w+.]{1,80}> )?|"
-    "(?:Some|Ok|Secret\\w{0,12}|String(?:::from)?|Q?String|Optional|Zeroizing|"
+    "(?:[A-Z]\\w{1,20}::|dbus\\.)?(?:Some|Ok|Secret\\w{0,12}|String::from|Q?String|Str|Text|"
+    "Borrowed|Owned|Redacted|Optional|Zeroizing|"
     "Pass(?:word|phrase)|Plain\\w{0,4}|Sensitive|Protected|Masked|Literal|Static|Bytes|"
     "Buffer\\.from|bytes|bytearray|\\[\\]byte|new String|QByteArray|QStringLiteral|(?:Api|Access|Auth)(?:Key|Token))[(\\[]|"
-    "Just |\\{[^\"}]{0,160}?(?:_M_p|_data_|ptr|data|str|buf|value|text)(?: =|:) (?=0x|\")|"
+    "Just |\\(string\\) \\(len=\\d+\\) |(?:&?[\\w.]{1,40}+ ?)?\\{[^\"}]{0,160}?"
+    "(?i:_M_p|_data_|ptr|data|str|buf|value|text|inner)(?: =|:) ?(?=0x|\")|"
     "QVariant\\(\\w+, |string\\(\\d+\\) |std::string |[<\\[]|[bruLN@$]){1,3}(?=[\"'])";
 
 bool link_read(Scan *scan, const char *at, Link *link, const char **start)

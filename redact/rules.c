@@ -12,6 +12,14 @@ static const char *look_back(const Rule *rule, Scan *scan, const char *trigger)
     return at;
 }
 
+/* Rules overlap, and judging a name is slower than matching it. */
+static bool was_just_found(const Scan *scan, Kind kind, Slice value)
+{
+    const Finding *last = scan_last_finding(scan);
+    return last && last->kind == kind && last->place.start == value.start &&
+           last->place.end == value.end;
+}
+
 const char *rule_apply(const Rule *rule, Scan *scan, const char *at)
 {
     bool is_inside_word = g_ascii_isalnum(*at) && g_ascii_isalnum(scan_peek(scan, at, -1));
@@ -24,7 +32,9 @@ const char *rule_apply(const Rule *rule, Scan *scan, const char *at)
     Match match;
     for (const char *pattern = rule->pattern; pattern && scan_match(scan, pattern, at, &match);
          pattern = rule->next) {
-        if (!rule->accepts || rule->accepts(scan, match.value)) {
+        if (was_just_found(scan, rule->kind, match.value)) {
+            end = MAX(end, match.value.end);
+        } else if (!rule->accepts || rule->accepts(scan, match.value)) {
             scan_add(scan, rule->kind, match.value);
             end = MAX(end, match.value.end);
         } else if (slice_size(match.value) > LONGEST_RETRIED) {

@@ -41,6 +41,7 @@ typedef struct {
     Scope scope;
     Patterns *patterns;
     GArray *findings;
+    Slice last_name;  /* the last in the line that may be a label */
     bool is_public;   /* inside a certificate or a public key */
     bool is_verbatim; /* a process's own variable or argument, where $x is no reference */
 } Scan;

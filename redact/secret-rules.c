@@ -6,6 +6,9 @@
 #define SQL_STRING "(?:'((?:[^'\\\\]++|''|\\\\.)++)'|\"([^\"]++)\")"
 #define SHELL_WORD "(?:'([^']++)'|\"([^\"]++)\"|([^\\s|'\"]++))"
 #define AGAINST "[\"']?,? (?:[!=]=|->|to|vs\\.?|(?:but )?(?:got|received|new))[: ]{1,2}[\"']?"
+/* What follows a URL's last @, as against a version, a digest or more of the password. */
+#define SERVER                                                                                     \
+    "(?!sha\\d|[^\\s\"/@]{0,256}+@)(?:[a-z][\\w-]{0,80}+(?:[:/]|\\.[a-z])|(?:\\d{1,3}\\.){3}\\d|\\[)"
 #define COOKIE "[\\w.%$\\[\\]-]{1,80}=\"?([^\\s;\"']*+)\"?"
 
 static bool is_drawn(G_GNUC_UNUSED Scan *scan, Slice value)
@@ -93,7 +96,8 @@ static bool is_opaque(G_GNUC_UNUSED Scan *scan, Slice value)
 const Rule secret_rules[] = {
     {"password in a URL", KIND_SECRET, "://",
      "://[^\\s:/?#\"<>\\[]{0,128}+(?:<\\w{1,40}-\\d+>)?:(?!\\d{1,5}(?:[/?#,;)\"']|\\s|$)|//)"
-     "([^\\s\"/]{1,256}@[^\\s\"/.:@]{1,40}/[^\\s\"/?@]{1,40}(?=@(?!sha\\d)[a-z][\\w.-]{0,80}[:/])|"
+     "((?:[^\\s\"/]{1,256}|[^\\s\"@]{1,256}+)@[^\\s\"/.:@]{1,40}+(?:/[^\\s\"/?@]{1,40}+){0,3}"
+     "(?=@" SERVER ")|"
      "[^\\s\"/]+|[^\\s\"@]{1,256})@(?=[\\w\\[</%$(.{-]|$)",
      .masks = "postgres://app:«hunter2»@db.example:5432/app\n"
               "redis://:«p@ss:w0rd!»@cache:6379/0\n"

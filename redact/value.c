@@ -43,7 +43,7 @@ static const char expression[] =
     "|[&*]*(?:[a-z_]\\w*(?:->|::)|(?:self|this|cfg|conf|config|args|opts|options|settings|os|env|req|"
     "request|ctx|params|process|user|data|form|creds?)\\.)[A-Za-z_][\\w.>:-]*$"
     "|\\(?(?:[a-z_]{2,}\\d{0,2}\\.)+[A-Za-z_]\\w*\\(|\\w+\\.[a-z_]+\\(|[a-z]+(?:_[a-z\\d]+)+\\(|[A-Za-z_]{4,}\\(\\)"
-    "|[a-z_]+\\[-?\\d*:|(?:None|NULL|null|nil)\\):?$"
+    "|[&*]+[a-z_]+\\(|[a-z_]+\\[-?\\d*:|(?:None|NULL|null|nil)\\):?$"
     "|[&*]+[a-z_]+(?:\\)|\\+\\+|--)?$|\\$\\w+(?:\\[[\"'$]|->)|\\((?:const |unsigned )?[a-z_]+(?: ?\\*+\\)?|\\)(?![\\d!@#]+$)|$)";
 
 /* What a form or a validator says of a field. */
@@ -266,7 +266,7 @@ static bool is_field_name(Scan *scan, const Value *value)
 {
     Slice text = value->text;
     if (value->link != LINK_ADJACENT)
-        return shape_is_word(text) && label_classify(text, (Slice){0}) == value->label;
+        return is_name(text) && label_classify(text, (Slice){0}) == value->label;
     return value->quoted && !slice_has_any(text, " ") &&
            (g_ascii_isupper(*text.start) || slice_has_any(text, "_-")) &&
            scan_peek(scan, text.end, 1) == ',';

@@ -81,21 +81,21 @@ static const char system_accounts[] =
     "syslog system tss unknown usbmux users uucp uuidd wheel www-data";
 
 static const char roles[] =
-    "admin administrator agent airflow alma alpine analytics anonymous ansible api app "
-    "application apps appuser arch archlinux azureuser backend backup backups bar batch baz "
-    "billing bot box build buildd builder cd centos ci client cloud computer container core cron "
-    "database db dba dbuser debian deck default demo deploy deployer desktop dev devbox devel "
-    "developer development devops docker ec elastic elasticsearch etl example fedora foo frontend "
-    "ftp gateway gentoo github gitlab gnome grafana guest home host hostname jenkins k8s kafka "
-    "kali kde keycloak kibana kube kubernetes lab laptop ldap linux live liveuser local machine "
-    "main manjaro mariadb master metrics minio mint mongo monitor monitoring mqtt myapp myhost "
-    "myuser nas nextcloud nixos node noreply oauth office opensuse ops oracle orders pc pg pi "
-    "podman pop postgresql primary prod production prometheus public qa rabbit rabbitmq "
-    "raspberrypi raspbian reader readonly repl replica replication replicator report reporting "
-    "reports rhel ro rocky runner rw sa sample sandbox seat server service services sftp shared smtp "
-    "someone srv stage staging steamdeck suse svc systemd test tester testing tests testuser "
-    "token tomcat toolbox ubuntu user username vagrant vm vpn web wordpress work worker "
-    "workstation writer www";
+    "admin administrator agent airflow alma alpine analytics anonymous ansible api app application "
+    "apps appuser arch archlinux azureuser backend backup backups bar batch baz billing bot box "
+    "build buildd builder cd centos ci client cloud computer container core cron database db dba "
+    "dbuser debian deck default demo deploy deployer desktop dev devbox devel developer "
+    "development devops docker ec elastic elasticsearch etl example fedora foo forgejo frontend "
+    "ftp gateway gentoo gitea github gitlab gnome grafana guest home host hostname jellyfin "
+    "jenkins k8s kafka kali kde keycloak kibana kube kubernetes lab laptop ldap linux live "
+    "liveuser local machine main manjaro mariadb master metrics minio mint mongo monitor "
+    "monitoring mqtt myapp myhost myuser nas nextcloud nixos node noreply oauth office opensuse "
+    "ops oracle orders pc pg pi podman pop postgresql primary prod production prometheus public qa "
+    "rabbit rabbitmq raspberrypi raspbian reader readonly repl replica replication replicator "
+    "report reporting reports rhel ro rocky runner rw sa sample sandbox seat server service "
+    "services sftp shared shop smtp someone srv stage staging steamdeck suse svc systemd test "
+    "tester testing tests testuser token tomcat toolbox ubuntu user username vagrant vm vpn web "
+    "wordpress work worker workstation writer www";
 
 static const char double_meanings[] =
     "acer alpha amd apple april arm art ash asus atom audio august baker bell beta bill black "

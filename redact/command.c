@@ -41,7 +41,9 @@ static void add_login(Scan *scan, Slice login)
     if (!patterns_match(scan->patterns, "(?s)(?!\\d+:\\d+$|\\w+://)[^:%,]*[:%,](.*)", login,
                         login.start, &match))
         return;
-    add_account(scan, (Slice){login.start, match.value.start - 1});
+    Slice user = {login.start, match.value.start - 1};
+    const char *slash = memchr(user.start, '/', slice_size(user)); /* after a Windows domain */
+    add_account(scan, *user.end == '%' && slash ? (Slice){slash + 1, user.end} : user);
     if (value_is_literal(scan, unquote(match.value)))
         scan_add(scan, KIND_SECRET, unquote(match.value));
 }

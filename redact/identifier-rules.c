@@ -3,7 +3,7 @@
 #include "redact/vocabulary.h"
 
 #define LOGIN "[\\w\\x80-\\xff](?:[\\w\\x80-\\xff.-]{0,38}[\\w\\x80-\\xff])?"
-#define QUOTED_LOGIN "[\"'`]?(" LOGIN ")(?![\\w=/]|\\(\\))"
+#define QUOTED_LOGIN "[\"'`]?(" LOGIN ")(?![\\w=/]|\\(\\)|://)"
 #define NAME "[A-Z\\xc3-\\xd5](?:[A-Za-z\\x80-\\xdf-]|'(?=\\w\\w)){1,30}+"
 #define FULL_NAME NAME "(?: (?:[A-Z]\\.|" NAME ")){1,3}"
 #define BEFORE_PASSWORD "[\"'](" LOGIN ")[\"'], ?(?:Some\\()?[\"']"
@@ -230,7 +230,8 @@ const Rule identifier_rules[] = {
      .spares = "from gnome-desktop\non xdg-desktop-portal", .accepts = is_someones_host},
     {"user who failed to log in", KIND_USER,
      "home directory for |authentication |login |logon |auth |authenticate |logged in: |User Slice of ",
-     "(?i)(?:\\w{1,40} (?:failed|succeeded|successful|denied|accepted|ok|attempt) (?:for|by) |"
+     "(?i)(?:\\w{1,40} (?:failed|succeeded|successful|denied|accepted|ok|attempt|request)"
+     "(?: for| by|:(?= [\"'](?-i:[a-z\\d.]{2,40})[\"'])) |\\w{1,40} to \\S{1,80} as |"
      "home directory for |authenticate (?=\\S+:)|logged in: |User Slice of (?!UID))" QUOTED_LOGIN,
      .masks = "Authentication failed for «ada»\nCreated slice User Slice of «ada».",
      .spares = "login failed for unknown reasons\nUser Slice of UID 1000",

@@ -96,6 +96,7 @@ static const Meaning meanings[] = {
 
     {"id", "user login", LABEL_USER},
     {"name", "user login account logon nick player screen", LABEL_USER},
+    {"user", "rpc db pg sql mysql ftp smtp http proxy ldap bind ssh", LABEL_USER},
     {"user usr ruser auid uid euid ouid fsuid suid assignee login logname acct account owner nick",
      NULL, LABEL_USER},
     {"name",
@@ -138,8 +139,8 @@ static const char settings[] =
 /* Endings that are written on to the part before: PGPASSWORD, apikey, username. */
 static const char *const open_endings[] = {"password", "passwd", "passphrase",
                                            "secret",   "token",  "pwd"};
-static const char *const bound_endings[] = {"pass",   "pw",   "key",  "id",     "name",
-                                            "number", "code", "addr", "address"};
+static const char *const bound_endings[] = {"pass",   "pw",   "key",  "id",      "name",
+                                            "number", "code", "addr", "address", "user"};
 
 static size_t slot_of(Slice word)
 {

@@ -99,6 +99,8 @@ static bool ends_bare_value(Scan *scan, const Name *name, const Value *value, co
         return value->label == LABEL_USER && name->lead == ',';
     case '%':
         return value->label == LABEL_USER && !g_ascii_isdigit(next);
+    case '#': /* a line break, as syslog escapes it */
+        return scan_match(scan, "(?:#01[25]){1,2}[A-Z][\\w-]{1,40}:", at, NULL);
     case '<':
         return next == '/';
     case ';':

@@ -71,7 +71,7 @@ static const char wrapper[] =
     "Buffer\\.from|bytes|bytearray|\\[\\]byte|new String|QByteArray|QStringLiteral|(?:Api|Access|Auth)(?:Key|Token))[(\\[]|"
     "Just |\\(string\\) \\(len=\\d+\\) |(?:&?[\\w.]{1,40}+ ?)?\\{[^\"}]{0,160}?"
     "(?i:_M_p|_data_|ptr|data|str|buf|value|text|inner)(?: =|:) ?(?=0x|\")|"
-    "QVariant\\(\\w+, |string\\(\\d+\\) |std::string |[<\\[]|[bruLN@$]){1,3}(?=[\"'])";
+    "QVariant\\(\\w+, |string\\(\\d+\\) |std::string (?:= )?|[<\\[]|[bruLN@$]){1,3}(?=[\"'])";
 
 bool link_read(Scan *scan, const char *at, Link *link, const char **start)
 {

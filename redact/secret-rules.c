@@ -125,7 +125,8 @@ const Rule secret_rules[] = {
 
     {"authorization header", KIND_SECRET, "authorization|authorisation",
      "(?i)authori[sz]ation(?:[ _-]?header)?[\\\\\"'\\]]{0,3} ?(?:=>|[:=,]) ?[\\[b\\\\\"']{0,4}"
-     "(?:[a-z][\\w-]{1,24} (?![\\w-]+=[^=\\s])|(?=\\S{12})(?!AWS4))([\\w.~+/:|%!@#$^*-]{4,}+=*+)",
+     "(?:[a-z][\\w-]{1,24} (?![\\w-]+=[^=\\s])|(?=\\S{12})(?!AWS4))"
+     "((?:[\\w.~+/:|%!@$^*-]|#(?!01[25][#A-Z])){4,}+=*+)",
      .masks = "Authorization: SSWS «{42}»\n{\"authorization\": \"«{32x}»\"}\n"
               "Proxy-Authorization: Basic «YTpiYzEy»",
      .spares = "authorization: permission denied\nAuthorization: Bearer $TOKEN",

@@ -79,9 +79,13 @@ static bool is_name(Slice text)
 
 static bool has_part(Slice text, bool (*is_word)(Slice))
 {
-    for (Slice part; slice_next_part(&text, &part);)
-        if (slice_size(part) > 1 && !slice_in(part, "my") && is_word(part))
+    for (Slice rest = text, part; slice_next_part(&rest, &part);) {
+        /* An accent ends a part but no word: there is no "no" in Noémie. */
+        bool is_cut = (part.end < text.end && (unsigned char)*part.end >= 0x80) ||
+                      (part.start > text.start && (unsigned char)part.start[-1] >= 0x80);
+        if (slice_size(part) > 1 && !is_cut && !slice_in(part, "my") && is_word(part))
             return true;
+    }
     return false;
 }
 

@@ -74,11 +74,12 @@ static const char jargon[] =
 
 static const char system_accounts[] =
     "adm apache avahi backup bin bind chrony colord cups-pk-helper daemon dbus debian-exim "
-    "debian-gdm dnsmasq dovecot flatpak fwupd-refresh games gdm gdm3 geoclue git "
-    "gnome-initial-setup http httpd irc lightdm list localdomain localhost lp mail man messagebus "
-    "mongodb mysql named news nfsnobody nginx nobody nogroup ntp operator pipewire polkit polkitd "
-    "postfix postgres proxy pulse redis root rtkit saned sddm sshd sssd staff sudo sync sys "
-    "syslog system tss unknown usbmux users uucp uuidd wheel www-data";
+    "debian-gdm dialout dnsmasq dovecot flatpak fwupd-refresh games gdm gdm3 geoclue git "
+    "gnome-initial-setup http httpd irc kvm libvirt lightdm list localdomain localhost lp lpadmin "
+    "mail man messagebus mongodb mysql named netdev news nfsnobody nginx nobody nogroup ntp "
+    "operator pipewire plugdev polkit polkitd postfix postgres proxy pulse redis root rtkit "
+    "sambashare saned sddm sshd sssd staff sudo sync sys syslog system tss unknown usbmux users "
+    "uucp uuidd vboxusers wheel wireshark www-data";
 
 static const char roles[] =
     "admin administrator agent airflow alma alpine analytics anonymous ansible api app application "

@@ -28,7 +28,7 @@ static Tally tally_index(Journal *journal, const Crash *crash, const char *comm,
     entry_match_all(journal);
     entry_match_believable(journal, crash->uid);
     entry_match_program(journal, crash->executable, comm);
-    (void)sd_journal_seek_tail(journal->entries);
+    (void)sd_journal_seek_cursor(journal->entries, crash->cursor);
     while (tally.count <= most && reader_step_back(journal))
         if (reader_time(journal) < crash->logged)
             tally_add(&tally, journal, crash, reader_time(journal));
@@ -66,6 +66,7 @@ json_t *history_of(Journal *journal, const Crash *crash, int64_t *first_seen)
     /* A script outlasts its interpreter's version, and an AppImage is mounted anew each time. */
     WalkScope scope = {.all_boots = true,
                        .before = crash->logged,
+                       .from = journal->directory ? NULL : crash->cursor,
                        .executable = identity_is_plain(identity) ? crash->executable : NULL,
                        .comm = place ? crash->comm : NULL};
     bool indexed = scope.executable && !journal->directory;

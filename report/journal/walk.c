@@ -48,7 +48,8 @@ Walk *walk_new(Journal *journal, const WalkScope *scope)
     walk->members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     match_scope(walk);
-    (void)sd_journal_seek_tail(journal->entries);
+    if (!scope->from || sd_journal_seek_cursor(journal->entries, scope->from) < 0)
+        (void)sd_journal_seek_tail(journal->entries);
     return walk;
 }
 

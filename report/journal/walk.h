@@ -13,6 +13,7 @@ typedef struct {
     bool all_boots;
     int64_t since;          /* microseconds since the epoch, or 0 */
     int64_t before;         /* likewise */
+    const char *from;       /* the cursor to start at, or NULL for the end */
     bool stacks;            /* read every entry, with its recorded stacks */
     const char *executable; /* only crashes of this one, or NULL */
     const char *comm;       /* and with those, the crashes of any process so called */

@@ -171,8 +171,7 @@ static const char *inside_home(const Sandbox *sandbox, const char *path)
 /* Their names would tell the next session of this project. */
 static void remove_mount_points(const Sandbox *sandbox, const Home *home)
 {
-    path_tree_each(node, sandbox->mounts)
-    {
+    path_tree_each (node, sandbox->mounts) {
         g_autofree char *path = g_strdup(inside_home(sandbox, g_tree_node_key(node)));
         for (char *end = path ? strchr(path, '\0') : NULL; end; end = strrchr(path, '/')) {
             *end = '\0';
@@ -233,8 +232,7 @@ bool home_make_mount_points(Sandbox *sandbox, GError **error)
 {
     const Mount *home = g_tree_lookup(sandbox->mounts, sandbox->home);
     g_auto(Fd) folder = open(home->source, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    path_tree_each(node, sandbox->mounts)
-    {
+    path_tree_each (node, sandbox->mounts) {
         const Mount *mount = g_tree_node_value(node);
         const char *path = inside_home(sandbox, g_tree_node_key(node));
         bool is_folder =

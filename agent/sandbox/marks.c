@@ -152,8 +152,7 @@ void marks_add_link(Marks *marks, const char *path)
 
 void marks_merge(Marks *marks, const Marks *later)
 {
-    path_tree_each(node, later->paths)
-    {
+    path_tree_each (node, later->paths) {
         const Mark *mark = g_tree_node_value(node);
         if (!g_tree_lookup(marks->paths, g_tree_node_key(node)))
             insert(marks, g_tree_node_key(node), mark->kind, mark->identity, mark->detail);
@@ -164,16 +163,16 @@ bool marks_save(const Marks *marks, const char *file, GError **error)
 {
     GVariantBuilder paths;
     g_variant_builder_init(&paths, G_VARIANT_TYPE("a(ayyayay)"));
-    path_tree_each(node, marks->paths)
-    {
+    path_tree_each (node, marks->paths) {
         const Mark *mark = g_tree_node_value(node);
         g_variant_builder_add(&paths, "(^ayy^ay^ay)", g_tree_node_key(node), mark->kind,
                               mark->identity, mark->detail);
     }
     GVariantBuilder repositories;
     g_variant_builder_init(&repositories, G_VARIANT_TYPE("a(ayay)"));
-    path_tree_each(node, marks->repositories) g_variant_builder_add(
-        &repositories, "(^ay^ay)", g_tree_node_key(node), g_tree_node_value(node));
+    path_tree_each (node, marks->repositories)
+        g_variant_builder_add(&repositories, "(^ay^ay)", g_tree_node_key(node),
+                              g_tree_node_value(node));
 
     g_autoptr(GVariant) stored = g_variant_ref_sink(g_variant_new(
         "(u^aya(ayyayay)a(ayay))", STORED_VERSION, marks->root, &paths, &repositories));
@@ -362,7 +361,7 @@ bool marks_sweep(const Marks *marks, const char *state, char *const *writable, S
     Sweep sweep = {marks, root, writable, say};
     g_autofree char *git_dir = g_build_filename(marks->root, ".git", NULL);
     g_autoptr(Search) search = search_new(marks->root, git_dir, state, &sweep.error);
-    path_tree_each(node, marks->paths)
+    path_tree_each (node, marks->paths)
         sweep_path(&sweep, g_tree_node_key(node), g_tree_node_value(node));
     for (size_t i = 0; search && i < search->found->len; i++)
         sweep_repository(&sweep, search->found->pdata[i]);

@@ -60,8 +60,7 @@ static void hold(Survey *survey, MarkKind kind, const char *path, const char *de
     if (kind != MARK_HELD)
         return;
     /* Folders in it may have been pinned on the way to something else. */
-    path_tree_each(node, survey->sandbox->mounts)
-    {
+    path_tree_each (node, survey->sandbox->mounts) {
         Mount *mount = g_tree_node_value(node);
         if (path_is_within(g_tree_node_key(node), path))
             mount->kind = MOUNT_READ_ONLY;

@@ -65,6 +65,7 @@ def test_history_counts_one_bug_up_to_that_crash(bed):
     assert other_bug["history"]["count"] == 1
     assert last["history"].items() >= {"count": 4, "count_this_boot": 2, "by": "signature",
                                        "first_seen": before["history"]["first_seen"]}.items()
+    assert ", 2nd since boot;" in bed.pulsar("report", "--crash", last["pid"], "--text").stdout
 
 
 def test_program_in_a_home_has_a_signature_for_each_bug(bed):

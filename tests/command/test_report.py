@@ -209,6 +209,13 @@ def test_deep_adds_arguments_and_source_only_when_asked(module_bed, tmp_path):
     assert re.search(r"\* +3 \| +return total / heads;", text)
 
 
+def test_deep_marks_a_list_of_arguments_that_it_cuts(module_bed):
+    program = compile_victim(f"int many({', '.join(f'int {name}' for name in 'abcdefghi')})"
+                             "{ return *(volatile int *)0; }"
+                             "int main(void) { return many(0,1,2,3,4,5,6,7,8); }")
+    assert "g = 6, h = 7, …\n" in text_of(module_bed, module_bed.crash(program), "--deep")
+
+
 @pytest.mark.parametrize("gcore", [False, True], ids=["kernel", "gcore"])
 @pytest.mark.parametrize("packer", [None, "zstd"])
 def test_core_file_gives_the_same_answer(pulsar, talker, gcore, packer):

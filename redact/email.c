@@ -154,7 +154,7 @@ const char *email_find(Scan *scan, const char *at_sign)
             scan_add(scan, KIND_USER, local);
         Slice machine = {host.value.start, dot ? dot : host.value.end};
         if ((!dot || slice_in(ending, "local lan home localdomain")) &&
-            !vocabulary_is_role(machine) && !slice_in(machine, "bastion jump"))
+            !vocabulary_is_anyones_host(machine))
             scan_add(scan, KIND_HOST, machine);
         return at_sign + 1;
     }

@@ -54,10 +54,10 @@ Finder *finder_new(const Known *known)
     finder->known = known;
     finder->triggers = literals_new();
     add_search(finder, (Search){0}, label_triggers, '|');
-    for (const Rule *rule = secret_rules; rule->name; rule++)
-        add_search(finder, (Search){.rule = rule}, rule->triggers, '|');
-    for (const Rule *rule = identifier_rules; rule->name; rule++)
-        add_search(finder, (Search){.rule = rule}, rule->triggers, '|');
+    const Rule *const tables[] = {secret_rules, identifier_rules, host_rules};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        for (const Rule *rule = tables[i]; rule->name; rule++)
+            add_search(finder, (Search){.rule = rule}, rule->triggers, '|');
     for (const CommandRule *command = command_rules; command->programs; command++)
         add_search(finder, (Search){.command = command}, command->programs, ' ');
     return finder;
@@ -220,7 +220,7 @@ static void find_log_host(Scan *scan, Carry *carry)
     if (!has_time || !scan_match(scan, prefix, start, &match))
         return;
     uint64_t host = slice_hash(match.value);
-    if (host == carry->log_host || !vocabulary_is_role(match.value)) {
+    if (host == carry->log_host || !vocabulary_is_anyones_host(match.value)) {
         carry->log_host = host;
         scan_add_as(scan, KIND_HOST, match.value, host);
     }

@@ -3,7 +3,7 @@
 #include "redact/vocabulary.h"
 
 #define LOGIN "[\\w\\x80-\\xff](?:[\\w\\x80-\\xff.-]{0,38}[\\w\\x80-\\xff])?"
-#define QUOTED_LOGIN "[\"'`]?(" LOGIN ")(?![\\w=/]|\\(\\)|://)"
+#define QUOTED_LOGIN "(?:[\"'`]|\\((?=\\w{1,40}\\)$))?(" LOGIN ")(?![\\w=/]|\\(\\)|://)"
 #define NAME "[A-Z\\xc3-\\xd5](?:[A-Za-z\\x80-\\xdf-]|'(?=\\w\\w)){1,30}+"
 #define FULL_NAME NAME "(?: (?:[A-Z]\\.|" NAME ")){1,3}"
 #define BEFORE_PASSWORD "[\"'](" LOGIN ")[\"'], ?(?:Some\\()?[\"']"
@@ -48,12 +48,6 @@ static bool is_full_name(G_GNUC_UNUSED Scan *scan, Slice name)
     return true;
 }
 
-static bool is_someones_host(G_GNUC_UNUSED Scan *scan, Slice name)
-{
-    return !vocabulary_is_role(name) && !vocabulary_is_never_a_name(name) &&
-           !slice_in(name, "rc ld jail env");
-}
-
 static bool is_network(Scan *scan, Slice name)
 {
     return value_is_literal(scan, name) &&
@@ -93,7 +87,7 @@ const Rule identifier_rules[] = {
      .spares = "ssh://git@example.org/x", .accepts = value_is_person},
     {"login message", KIND_USER,
      "password for|keyring for|publickey for|/pam for|session for|login for|login as|"
-     "authentication failure for|auth failure for|login failure for|logon failure for|failures for|"
+     "authentication failure for|auth failure for|login failure for|logon failure for|failures for|expiry for|"
      "connecting as|connected as|connect as|authenticating as|signing in as|"
      "logged in as|authenticated as|running as|on behalf of|owned by|by user|for user|of user|"
      "as user|invalid user|illegal user|authenticating user|from user|unix-user:|new user|"
@@ -110,9 +104,9 @@ const Rule identifier_rules[] = {
      "locked|set by|uid |\\(uid|\\(\\d)))",
      .masks = "user '«ada»' is unknown\nUser «ada» logged in",
      .spares = "user namespace not found\nuser 'postgres' is unknown", .accepts = is_named_person},
-    {"user beside a number", KIND_USER, "uid=|gid=|groups=|(to |uid |uid:|gid |gid:",
+    {"user beside a number", KIND_USER, "uid=|gid=|userid=|groups=|(to |uid |uid:|gid |gid:",
      "(?i:[ug]id|groups)(?:[=: ]{1,12}\\d{4,10} ?\\(|: \\( *\\d{4,10}/ *)(" LOGIN
-     ")\\)|\\(to \\w{1,40}\\) (" LOGIN ") on",
+     ")\\)|\\(to \\w{1,40}\\) (" LOGIN ") on|UserId=(" LOGIN ")\\(\\d",
      .masks = "uid=1000(«ada»)\nUID: 1000 («ada»)\n(to root) «ada» on pts/0",
      .spares = "uid=0(root)", .accepts = value_is_person},
     {"caller of sudo or cron", KIND_USER, "sudo:|sudo[|cron[|crond[|crontab[|pkexec[| by ",
@@ -138,23 +132,12 @@ const Rule identifier_rules[] = {
      ":x:", ".{0,80}?(?<![\\w.-])(" LOGIN "):x:\\d{4,}:", .looks_back = true,
      .next = "\\d+:([^:,]{2,60})", .masks = "«ada»:x:1000:1000:«Ada Byron»,,,:/srv:/bin/sh",
      .spares = "daemon:x:1:1:daemon:/usr/sbin", .accepts = is_someones_folder},
-    {"host in a kernel's banner", KIND_HOST, "Linux ",
-     "Linux ([A-Za-z][\\w.-]++) \\d+\\.\\d+\\.\\d\\S* #",
-     .masks = "Linux «adas-x1» 6.1.0-18-amd64 #1 SMP", .spares = "Linux version 6.1.0 #1",
-     .accepts = is_someones_host},
     {"serial number", KIND_ID, "S/N|SN:|SN=|SN |service tag",
      "(?i:S/?N|service tag)[:= ]{1,3}((?=[A-Z-]*\\d)[A-Z\\d-]{7,}+)", .masks = "S/N: «WD-WX1{9U}»",
      .spares = "S/N ratio 12 dB"},
-    {"host on a local network", KIND_HOST,
-     "host |hostname |server |from |to |://|resolve |for |via |ping |lookup |peer ",
-     "(?i)(?:\\w{1,40} [\"']?|://)([a-z][a-z\\d-]{1,62})\\.(?:local|lan|home|fritz\\.box|localdomain|"
-     "home\\.arpa|[\\w-]+\\.ts\\.net)\\b(?![./-]\\w*\\.|\\()",
-     .masks = "connecting to «adas-mac».local:22", .spares = "reading from rc.local",
-     .accepts = is_someones_host},
-    {"change of host name", KIND_HOST, "hostname |host name ",
-     "(?i)host ?name (?:set to|changed to|changed from|to|is|conflict, retrying with) [<\"']?([a-z][a-z\\d-]{1,62}+)",
-     .masks = "Hostname set to <«adas-x1»>.", .spares = "hostname is invalid",
-     .accepts = is_someones_host},
+    {"device's number in hex", KIND_ID, "wwn|duid|ieee_addr|ieeeaddr|deviceid|device_id",
+     "(?i)[a-z_]{3,12}[\"':= -]{1,4}((?:0x)?[\\da-f](?:[:-]?[\\da-f]){15,80}+)\\b",
+     .masks = "WWN:«5-0014ee-{9x}»\ndeviceId=«{32x}»", .spares = "device_id=0x8086"},
     {"wireless network", KIND_WIFI,
      "AP '|ssid |network |wireless |connection|access point |policy: set |wifi |wi-fi |associate",
      "(?i)(?:ssid|wi-?fi(?: network| connect(?:ion)?)?|wireless network|(?<=activating |starting |failed for )connection|"
@@ -184,8 +167,9 @@ const Rule identifier_rules[] = {
     {"telephone number", KIND_PHONE, "tel:|sms |call |calling |dial |dialing |fax |to +|from +",
      "(?i)\\w{1,40}[: ](?:to )?(\\+\\d(?:[ ().-]{0,2}\\d){8,14})\\b",
      .masks = "SMS to «+44 7700 900123»", .spares = "moved to +1024"},
-    {"device named for its owner", KIND_USER, "'s |\xe2\x80\x99s |s-iphone|s-ipad|s-macbook|s-imac",
-     ".{0,80}?\\b([A-Z][a-z\\x80-\\xdf]{1,20})(?:'|\\xe2\\x80\\x99)s (?:AirPods|iPhone|iPad|Mac|Pixel|"
+    {"device named for its owner", KIND_USER,
+     "'s |\xe2\x80\x99s |s' |s\xe2\x80\x99 |s-iphone|s-ipad|s-macbook|s-imac",
+     ".{0,80}?\\b([A-Z][a-z\\x80-\\xdf]{1,20})(?:'|\\xe2\\x80\\x99)s? (?:AirPods|iPhone|iPad|Mac|Pixel|"
      "Galaxy|[Pp]hone|[Ll]aptop|PC\\b|Buds|Beats|Bose|Head|Magic|Apple|Watch|Keyboard|Mouse|JBL|Sony|"
      "Speaker|Echo|TV|Tablet|Kindle|Android|Desktop|Computer|iMac|Car\\b)|"
      ".{0,80}?\\b(\\w{2,20}s-(?i:iphone|ipad|macbook|imac)[\\w-]*+)",
@@ -222,12 +206,6 @@ const Rule identifier_rules[] = {
      "(?:[Ww]elcome(?: back)?,|[Hh]ello,?|Dear|\\w{1,40} in as) ([A-Z][a-z\\x80-\\xdf]+ [A-Z][a-z\\x80-\\xdf]+)\\b",
      .masks = "Welcome back, «Ada Byron»!", .spares = "Hello World Program",
      .accepts = is_full_name},
-    {"personal computer", KIND_HOST,
-     "-laptop|-desktop|-macbook|-thinkpad|-xps|-pc|DESKTOP-|LAPTOP-",
-     ".{0,80}?(?:(?i:host|client|from|on|to|peer|node)[=: ]{1,2}[\"']?([A-Za-z]{3,20}-(?i:laptop|desktop|"
-     "macbook|thinkpad|xps|pc)(?:-?\\d+|-pro|-air)?)|\\b((?:DESK|LAP)TOP-[A-Z\\d]{7,8}))(?![\\w-])",
-     .looks_back = true, .masks = "host=«adas-laptop»\nsaw «DESKTOP-4F7K2QH»",
-     .spares = "from gnome-desktop\non xdg-desktop-portal", .accepts = is_someones_host},
     {"user who failed to log in", KIND_USER,
      "home directory for |authentication |login |logon |auth |authenticate |logged in: |User Slice of ",
      "(?i)(?:\\w{1,40} (?:failed|succeeded|successful|denied|accepted|ok|attempt|request)"
@@ -284,7 +262,7 @@ const Rule identifier_rules[] = {
      .masks = "wpa_passphrase '«Ada 5G»'", .spares = "wpa_passphrase --help",
      .accepts = is_network},
     {"home folder on a shared disk", KIND_USER, "/user|/home| and Settings",
-     "(?:(?<=/data|/gpfs|/lustre|/srv|/mnt|/export|/work|/storage|/cluster|/shared|/net|/global)/users|"
+     "(?:(?<=/data|/scratch|/gpfs|/lustre|/srv|/mnt|/export|/work|/storage|/cluster|/shared|/net|/global)/users|"
      "/users?/[a-z](?=/)|/home\\d{1,2}|(?<=/Data|/Volumes)/Users|(?<=Documents) and Settings)"
      "[/\\\\]{1,2}(" LOGIN ")(?=[/\\\\])",
      .masks = "/gpfs/users/«ada»/a.c\n/home2/«ada»/a.c", .spares = "src/app/users/models/a.py",
@@ -303,7 +281,7 @@ const Rule identifier_rules[] = {
     {"account that is looked up", KIND_USER, "getpwnam|id: |user |LOGIN |?u=|&u=|player ",
      "getpwnam(?:_r)?\\(\"?(" LOGIN ")(?:\"|\\) fail)|id: \\W{1,3}(" LOGIN
      ")\\W{1,3}: no such user|"
-     "user ([a-z][a-z\\d.]{2,30}): (?:quota|no such|account|password|auth|login|not )|(?<=\\d |\\. )(?i:LOGIN) (" LOGIN
+     "(?:user|USER) ([a-z][a-z\\d.]{2,30}): (?i:quota|no such|account|password|auth|login|not )|(?<=\\d |\\. )(?i:LOGIN) (" LOGIN
      ") \\S|.u=(" LOGIN ")&[pt]=|"
      "[Pp]layer [\"']?(" LOGIN ")[\"']? (?:joined|left)",
      .masks = "getpwnam(\"«ada»\") failed\nuser «ada»: quota exceeded\nplayer «ada_b» joined",
@@ -333,14 +311,6 @@ const Rule identifier_rules[] = {
      "(?<=[:=] |[(\"'=])([A-Z][a-z]{2,20}s)[ -]" DEVICE ")",
      .looks_back = true, .masks = "pairing with iPhone von «Ada»\nname: «Adas» Pixel 8",
      .spares = "Apple iPhone\nerror: Requires Pixel Shader 3", .accepts = is_named_person},
-    {"client of DHCP", KIND_HOST, "DHCP",
-     "DHCP[A-Z]{3,8}(?:\\(\\S{1,20}\\) \\S{7,15} [\\da-f:]{17} ([\\w-]{2,63})$|"
-     " [^()]{0,60}[\\da-f:]{17} \\(([\\w-]{2,63})\\))",
-     .masks = "DHCPREQUEST from 00:00:00:00:00:00 («adabook») via eth0",
-     .spares = "DHCPDISCOVER on eth0 (xid=0x12)", .accepts = is_someones_host},
-    {"host as uname has it", KIND_HOST, "nodename",
-     "nodename[\"']?[:=] ?[\"']?([A-Za-z][\\w-]{2,62}+)", .masks = "nodename=«adabook»",
-     .spares = "nodename nor servname provided", .accepts = is_someones_host},
     {"address as four numbers", KIND_IP,
      "addr|peer|ip:|ip=|ip,|ip\"|ipv4|econn|ehostunreach|etimedout|host,|inet,",
      "(?i)\\w{2,12}[\"']?[:=, ]{0,3}[({\\[](?!(?:0|127|255|22[4-9]|23\\d)\\b)((?:" OCTET
@@ -441,11 +411,6 @@ const Rule identifier_rules[] = {
     {"person in a certificate", KIND_USER, "CN=|CN = ", "CN ?= ?(" NAME " " NAME ")(?=[,/\"']|$)",
      .masks = "Subject: CN=«Ada Byron», O=Example", .spares = "CN=Example Root, O=Example",
      .accepts = is_full_name},
-    {"host in a home or private network", KIND_HOST,
-     ".fritz.box|.home.arpa|.ts.net|.speedport.ip|.attlocal.net",
-     ".{0,80}?(?<![\\w.-])([A-Za-z][\\w-]{1,62}+)\\.(?:fritz\\.box|home\\.arpa|[\\w-]{1,40}\\.ts\\.net|speedport\\.ip|attlocal\\.net)\\b",
-     .looks_back = true, .masks = "lookup of «adabook».fritz.box",
-     .spares = "lookup of nas.home.arpa", .accepts = is_someones_host},
     {"telephone number as an address", KIND_PHONE, "sip:|sips:|sms:|callto:|whatsapp:|wa.me/",
      "[\\w.]{3,8}[:/](\\+?\\d{8,15})\\b", .masks = "sip:«+447700900123»@localhost",
      .spares = "sip:1001@localhost"},
@@ -459,6 +424,11 @@ const Rule identifier_rules[] = {
      "-Duser|-Dlogin|uname=", "(?:-D(?:user(?:\\.?name)?|login)=|uname=(?=[a-z]))(" LOGIN ")",
      .masks = "java -Duser.name=«ada» -jar a.jar\nuserId=4 uname=«ada»",
      .spares = "java -Duser.timezone=UTC", .accepts = value_is_person},
+    {"user beside the address they came from", KIND_USER, "for |openvpn|ovpn-|, u'",
+     "for (" LOGIN ") from \\S{3,45} port \\d|, u'(" LOGIN ")'\\)\\.$|"
+     "o[\\w@-]{4,40}(?:\\[\\d{1,10}\\])?: (" LOGIN ")/[\\d.]{7,15}:\\d",
+     .masks = "too many attempts for «ada» from ::1 port 22\nopenvpn[7]: «ada»/127.0.0.1:1194 up",
+     .spares = "waiting for data from ::1 port 22", .accepts = is_stranger},
     {"user whom login refused", KIND_USER, "FAILED LOGIN|LOGIN ON |TOO MANY LOGIN",
      "[A-Z ]{5,14} [^,]{0,80}?(?:FOR|BY) [\"'`]?(" LOGIN ")",
      .masks = "FAILED LOGIN 1 FROM tty2 FOR «ada», Authentication failure\nLOGIN ON tty1 BY «ada»",

@@ -17,7 +17,7 @@ const char label_triggers[] =
     "kennwort|contrase|senha|wachtwoord|community|licen|cvv|cvc|card|iban|ssn|user|login|logname|"
     "acct|account|owner|name|gecos|author|serial|imei|imsi|iccid|udid|machine|uuid|asset|mac|addr|"
     "phone|mobile|msisdn|saml|appid|auid|nick|player|android|duid|"
-    "caller|psw|pwh|tok=|tok:|tok\"|tkn|answer|puk|remember|usr|uid=\"|assignee";
+    "caller|psw|pwh|tok=|tok:|tok\"|tkn|answer|puk|remember|usr|uid=\"|assignee|actor\"|actor=";
 
 #define PASSWORD_OWNERS                                                                            \
     "db database ssh store key keystore truststore root admin user usr require smtp mail email "   \
@@ -97,7 +97,7 @@ static const Meaning meanings[] = {
     {"id", "user login", LABEL_USER},
     {"name", "user login account logon nick player screen", LABEL_USER},
     {"user", "rpc db pg sql mysql ftp smtp http proxy ldap bind ssh", LABEL_USER},
-    {"user usr ruser auid uid euid ouid fsuid suid assignee login logname acct account owner nick",
+    {"user usr ruser auid uid euid ouid fsuid suid assignee actor login logname acct account owner nick",
      NULL, LABEL_USER},
     {"name",
      "real full display first last given family sur fore middle maiden author committer "

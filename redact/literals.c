@@ -19,7 +19,9 @@ typedef struct {
 struct Literals {
     uint16_t fourths[1 << BUCKET_BITS]; /* a bit for each fourth byte, roughly */
     uint32_t buckets[1 << BUCKET_BITS]; /* an index into all, plus one */
-    GArray *all;
+    Literal *all;                       /* not a GArray, whose appends would cost a short run 2% */
+    uint32_t count;
+    uint32_t room;
 };
 
 /* The first four of @size bytes, roughly folded. */
@@ -45,19 +47,20 @@ static unsigned fourth_of(uint32_t head)
 
 static const Literal *follow(const Literals *literals, uint32_t link)
 {
-    return link ? &g_array_index(literals->all, Literal, link - 1) : NULL;
+    return link ? &literals->all[link - 1] : NULL;
 }
 
 Literals *literals_new(void)
 {
     Literals *literals = g_new0(Literals, 1);
-    literals->all = g_array_sized_new(false, false, sizeof(Literal), 1 << BUCKET_BITS);
+    literals->room = 1 << BUCKET_BITS;
+    literals->all = g_new(Literal, literals->room);
     return literals;
 }
 
 void literals_free(Literals *literals)
 {
-    g_array_unref(literals->all);
+    g_free(literals->all);
     g_free(literals);
 }
 
@@ -67,9 +70,13 @@ void literals_add(Literals *literals, Slice text, unsigned tag)
     g_assert(size >= LITERAL_SHORTEST);
     uint32_t head = head_of(text.start, size);
     uint32_t bucket = bucket_of(head);
-    const Literal literal = {text.start, (uint32_t)size, head, tag, literals->buckets[bucket]};
-    g_array_append_val(literals->all, literal);
-    literals->buckets[bucket] = literals->all->len;
+    if (literals->count == literals->room) {
+        literals->room *= 2;
+        literals->all = g_renew(Literal, literals->all, literals->room);
+    }
+    literals->all[literals->count++] =
+        (Literal){text.start, (uint32_t)size, head, tag, literals->buckets[bucket]};
+    literals->buckets[bucket] = literals->count;
     literals->fourths[bucket] |= size > LITERAL_SHORTEST ? fourth_of(head) : UINT16_MAX;
 }
 

@@ -9,6 +9,7 @@ redact_sources = files(
   'escape-document.c',
   'escape.c',
   'finder.c',
+  'host-rules.c',
   'identifier-rules.c',
   'known.c',
   'label.c',

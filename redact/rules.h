@@ -53,6 +53,7 @@ typedef struct {
 /* Each ends with a rule that has no name. */
 extern const Rule secret_rules[];
 extern const Rule identifier_rules[];
+extern const Rule host_rules[];
 
 /* Returns where to go on from. */
 const char *rule_apply(const Rule *rule, Scan *scan, const char *at);

@@ -98,6 +98,10 @@ static const char roles[] =
     "tester testing tests testuser token tomcat toolbox ubuntu user username vagrant vm vpn web "
     "wordpress work worker workstation writer www";
 
+static const char host_parts[] =
+    "aur bastion bitbucket cluster codeberg com compose compute containers env freedesktop google io ip "
+    "jail jump launchpad ld metadata net org rc salsa sourceforge ssh";
+
 static const char double_meanings[] =
     "acer alpha amd apple april arm art ash asus atom audio august baker bell beta bill black "
     "blue brown chase chip chrome cook crystal dart dash day del dell delta der drew east echo "
@@ -167,6 +171,15 @@ bool vocabulary_is_role(Slice name)
         is_plain = g_ascii_isdigit(*part.start) || vocabulary_is_word(part);
     return is_plain ||
            slice_has_part_in(name, "svc service app bot ro rw user db ci runner integration");
+}
+
+bool vocabulary_is_anyones_host(Slice name)
+{
+    for (Slice rest = name, part; slice_next_part(&rest, &part);)
+        if (!g_ascii_isdigit(*part.start) && !vocabulary_is_word(part) &&
+            !slice_in(part, host_parts))
+            return vocabulary_is_role_word(name);
+    return true;
 }
 
 bool vocabulary_is_word(Slice word)

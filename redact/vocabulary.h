@@ -22,6 +22,9 @@ bool vocabulary_is_system_account(Slice name);
 bool vocabulary_is_role_word(Slice name);
 bool vocabulary_is_role(Slice name);
 
+/* Made of numbers, ordinary words and public services alone: db-2, ssh.github.com. */
+bool vocabulary_is_anyones_host(Slice name);
+
 /* A state, a role or a word of prose. */
 bool vocabulary_is_word(Slice word);
 

@@ -88,6 +88,8 @@ int main(int argc, char **argv)
                          test_rules_mask_and_spare_their_examples);
     g_test_add_data_func("/redact-rules/identifiers", identifier_rules,
                          test_rules_mask_and_spare_their_examples);
+    g_test_add_data_func("/redact-rules/hosts", host_rules,
+                         test_rules_mask_and_spare_their_examples);
     g_test_add_func("/redact-rules/commands", test_commands_mask_and_spare_their_examples);
     return g_test_run();
 }

@@ -149,8 +149,11 @@ const char *email_find(Scan *scan, const char *at_sign)
             scan_add(scan, KIND_USER, local);
         return at_sign + 1;
     }
+    /* A frame of JavaScript: function@scheme://file. */
+    if (scan_match(scan, "://", address.end, NULL))
+        return at_sign + 1;
     if (is_numeric || is_account(scan, local, address.end)) {
-        if (value_is_person(scan, local) && !scan_match(scan, "://", address.end, NULL))
+        if (value_is_person(scan, local))
             scan_add(scan, KIND_USER, local);
         Slice machine = {host.value.start, dot ? dot : host.value.end};
         if ((!dot || slice_in(ending, "local lan home localdomain")) &&

@@ -3,7 +3,7 @@
 #include "redact/vocabulary.h"
 
 #define LOGIN "[\\w\\x80-\\xff](?:[\\w\\x80-\\xff.-]{0,38}[\\w\\x80-\\xff])?"
-#define QUOTED_LOGIN "(?:[\"'`]|\\((?=\\w{1,40}\\)$))?(" LOGIN ")(?![\\w=/]|\\(\\)|://)"
+#define QUOTED_LOGIN "(?:[\"'`]|[(\\[](?=\\w{1,40}[)\\]]$))?(" LOGIN ")(?![\\w=/]|\\(\\)|://)"
 #define NAME "[A-Z\\xc3-\\xd5](?:[A-Za-z\\x80-\\xdf-]|'(?=\\w\\w)){1,30}+"
 #define FULL_NAME NAME "(?: (?:[A-Z]\\.|" NAME ")){1,3}"
 #define BEFORE_PASSWORD "[\"'](" LOGIN ")[\"'], ?(?:Some\\()?[\"']"
@@ -87,7 +87,7 @@ const Rule identifier_rules[] = {
      .spares = "ssh://git@example.org/x", .accepts = value_is_person},
     {"login message", KIND_USER,
      "password for|keyring for|publickey for|/pam for|session for|login for|login as|"
-     "authentication failure for|auth failure for|login failure for|logon failure for|failures for|expiry for|"
+     "authentication complete for|authentication failure for|auth failure for|login failure for|logon failure for|failures for|expiry for|"
      "connecting as|connected as|connect as|authenticating as|signing in as|"
      "logged in as|authenticated as|running as|on behalf of|owned by|by user|for user|of user|"
      "as user|invalid user|illegal user|authenticating user|from user|unix-user:|new user|"

@@ -33,7 +33,7 @@ static const char technical[] =
     "ipv|u?int|[uif]|float|[hre]s|scram|hmac|chacha|fido|tpm|http|mschap|gss|v)[-#_v]?(?:sha-?)?"
     "[\\d.]++(?:id|_t|-?[a-z]{3,6})?[-_/+]?)+"
     "|[\\w./-]+\\.[a-z]{1,4}:\\d+(?::\\d+)?|[\\w:.]+\\+0x[[:xdigit:]/x]+|[a-z]+://\\S*"
-    "|\\(?(?:\\d:)?\\d+(?:\\.\\d+)+(?:[+~-][\\w.+~-]+)?\\)?|\\d[\\d.]*-?(?:[mnu]?s|[mhd]|[kmg]i?b|bits?|bytes?|chars?|days?|st|nd|rd|th)"
+    "|\\(?(?:\\d:)?\\d+(?:\\.\\d+)+(?:[+~-][\\w.+~-]+)?\\)?|\\(?\\d[\\d.]*-?(?:[mnu]?s|[mhd]|[kmg]i?b|bits?|bytes?|chars?|days?|st|nd|rd|th)\\)?"
     "|\\d{4}-\\d\\d-\\d\\d\\S*|\\d\\d:\\d\\d\\S*|[a-z_.-]+=\\S*|[a-z_-]+\\[\\d+\\]:?|[a-z_]+\\(\\d+\\)|#\\d+|[a-z]+\\?)$";
 
 /* A call, an index, a member or a generic type. */

@@ -150,7 +150,7 @@ const char *email_find(Scan *scan, const char *at_sign)
         return at_sign + 1;
     }
     /* A frame of JavaScript: function@scheme://file. */
-    if (scan_match(scan, "://", address.end, NULL))
+    if (!dot && scan_match(scan, "://", address.end, NULL))
         return at_sign + 1;
     if (is_numeric || is_account(scan, local, address.end)) {
         if (value_is_person(scan, local))

@@ -90,3 +90,10 @@ char *paths_config(const char *name)
 {
     return g_build_filename(g_get_user_config_dir(), "pulsar", name, NULL);
 }
+
+bool path_is_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return g_str_has_prefix(path, folder) &&
+           (length == 0 || g_str_equal(folder, "/") || !path[length] || path[length] == '/');
+}

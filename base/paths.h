@@ -4,6 +4,7 @@
  * build folder and any prefix work alike. */
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef enum {
     PROGRAM_PULSAR,
@@ -28,3 +29,7 @@ char *paths_runtime(GError **error);
 /* $XDG_STATE_HOME/pulsar/@name and $XDG_CONFIG_HOME/pulsar/@name. Nothing is created. */
 char *paths_state(const char *name);
 char *paths_config(const char *name);
+
+/* Whether @path is @folder or lies beneath it. Both are canonical, and either absolute or relative
+ * to one place, which is then "". */
+bool path_is_within(const char *path, const char *folder);

@@ -7,12 +7,6 @@
 #include "base/paths.h"
 #include "report/announce/folders.h"
 
-bool path_is_within(const char *path, const char *folder)
-{
-    size_t length = strlen(folder);
-    return g_str_has_prefix(path, folder) && (length == 1 || !path[length] || path[length] == '/');
-}
-
 char *path_resolve(const char *path)
 {
     g_autofree char *whole = g_canonicalize_filename(path, NULL);

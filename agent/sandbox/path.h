@@ -5,13 +5,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "base/paths.h"
+
 #define USUAL_PATH "/usr/bin:/bin"
 
 /* False, with the reason, if showing @path would show what every sandbox hides. */
 bool path_check_showable(const char *path, GError **error);
-
-/* Whether @path is @folder or lies beneath it. Both are absolute and canonical. */
-bool path_is_within(const char *path, const char *folder);
 
 /* @path without symlinks, as far as it exists. */
 char *path_resolve(const char *path);

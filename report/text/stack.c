@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "report/text/sections.h"
+#include "report/unwind/plumbing.h"
 
 #define FUNCTION_MOST 140
 #define ALIGNED_MOST 44 /* a longer name pushes its own row along, not the whole column */
@@ -13,9 +14,7 @@
 
 static const char *file_name(const json_t *frame)
 {
-    const char *file = json_get_text(frame, "file");
-    const char *slash = file ? strrchr(file, '/') : NULL;
-    return slash ? slash + 1 : file;
+    return path_file_name(json_get_text(frame, "file"));
 }
 
 static void append_line_number(GString *out, const json_t *frame)

@@ -65,13 +65,6 @@ bool area_covers(Area area, const char *path, bool is_folder)
     return !may_be_cache(area, path, is_folder) || !matches_any(caches, name);
 }
 
-bool area_holds(const char *folder, const char *path)
-{
-    size_t length = strlen(folder);
-    return length == 0 ||
-           (g_str_has_prefix(path, folder) && (path[length] == '/' || path[length] == '\0'));
-}
-
 static bool is_left_out(Area area, const char *path, const FTSENT *file)
 {
     bool is_folder = file->fts_info == FTS_D;

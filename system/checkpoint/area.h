@@ -25,9 +25,6 @@ const Account *area_account(Area area, const Account *user);
 /* Whether, going by its name, the area would save a folder or a file at @path. */
 bool area_covers(Area area, const char *path, bool is_folder);
 
-/* Whether @path is @folder or lies in it. "" holds everything. */
-bool area_holds(const char *folder, const char *path);
-
 /* Valid only during the visit. */
 typedef struct {
     const char *path;   /* from the area's base */

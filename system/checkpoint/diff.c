@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/text.h"
 
 #define VERB_WIDTH 10
@@ -73,7 +74,7 @@ static bool compare_node(const AreaFile *file, void *data, G_GNUC_UNUSED GError 
 
 static gboolean lies_beneath(void *path, G_GNUC_UNUSED void *node, void *folder)
 {
-    return area_holds(folder, path);
+    return path_is_within(path, folder);
 }
 
 /* What cannot be seen has not vanished, but neither is it known to be the same. */

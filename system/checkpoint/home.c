@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/paths.h"
 #include "system/checkpoint/area.h"
 
 #define MEGABYTE 1000000
@@ -41,7 +42,8 @@ static char *resolve(const Account *user, Area area)
 /* A folder right in the home is Documents or the like, as Wine links to. */
 static bool is_worth_saving(const char *path, bool is_folder, bool is_top)
 {
-    if (area_holds(".config", path) || area_holds(".ssh", path) || area_holds(".cache", path))
+    if (path_is_within(path, ".config") || path_is_within(path, ".ssh") ||
+        path_is_within(path, ".cache"))
         return false;
     return strchr(path, '/') || (is_folder ? is_top : path[0] != '.');
 }
@@ -58,7 +60,7 @@ static void note_link(Survey *survey, const AreaFile *link)
         !area_covers(survey->area, link->path, is_folder))
         return;
 
-    if (!area_holds(survey->home, target) || g_str_equal(survey->home, target)) {
+    if (!path_is_within(target, survey->home) || target[strlen(survey->home)] != '/') {
         /* Links further down lead out all the time: to units, themes and runtime folders. */
         if (is_top && faccessat(AT_FDCWD, target, W_OK, AT_EACCESS) == 0)
             g_ptr_array_add(
@@ -68,7 +70,7 @@ static void note_link(Survey *survey, const AreaFile *link)
         return;
     }
     const char *path = target + strlen(survey->home) + 1;
-    if (area_holds(survey->bin, target) || area_holds(target, survey->bin) ||
+    if (path_is_within(target, survey->bin) || path_is_within(survey->bin, target) ||
         !is_worth_saving(path, is_folder, is_top))
         return;
     g_ptr_array_add(survey->targets, g_strdup(path));
@@ -125,7 +127,7 @@ char **home_survey(const Account *user, GPtrArray *skipped)
     const char *last = NULL;
     for (size_t i = 0; i < survey.targets->len; i++) {
         char *path = survey.targets->pdata[i];
-        if (last && area_holds(last, path))
+        if (last && path_is_within(path, last))
             continue;
         int64_t room = survey.room;
         int64_t most = g_hash_table_contains(survey.places, path)

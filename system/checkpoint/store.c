@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/format.h"
+#include "base/paths.h"
 #include "system/files.h"
 
 /* The user (uid, gid, name, home), then the nodes of each area. */
@@ -132,7 +133,7 @@ static char **list_tops(const GPtrArray *nodes)
     const char *top = NULL;
     for (size_t i = 0; i < nodes->len; i++) {
         const Node *node = nodes->pdata[i];
-        if (!top || !area_holds(top, node->path)) {
+        if (!top || !path_is_within(node->path, top)) {
             top = node->path;
             g_strv_builder_add(tops, top);
         }
